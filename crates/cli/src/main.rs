@@ -1,0 +1,3 @@
+//! The `bloomrange` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Scalable Bloom filter chains and time windows.

@@ -1,0 +1,1 @@
+//! A table from IP ranges to records.

@@ -1,0 +1,1 @@
+//! Bloom filters and IP range tables for Redis and Valkey.
