@@ -1,0 +1,271 @@
+//! Addresses and ranges from bytes, in each of their spellings. Nothing here allocates.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::str::FromStr;
+
+use crate::{Address, Family, Range};
+
+/// Where a text came from, which decides what it may hold besides a plain address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    /// Dotted IPv4, IPv6, or a decimal below 2^32. Zero padding is refused, since some software
+    /// reads it as octal.
+    Command,
+    /// Also what servers log: spaces around it, `a.b.c.d:port`, `[v6]`, `[v6]:port`, `%zone`.
+    Lookup,
+    /// Spaces around each part are dropped and zero padding is decimal. A bare number is an
+    /// address of the family `decimals`, which the reader decides for the whole file.
+    File { decimals: Family },
+}
+
+impl Spelling {
+    /// A file whose bare numbers, if it has any, are IPv4.
+    pub const FILE: Self = Self::File {
+        decimals: Family::V4,
+    };
+
+    fn trim(self, text: &[u8]) -> &[u8] {
+        if self == Self::Command {
+            text
+        } else {
+            text.trim_ascii()
+        }
+    }
+
+    fn check_padding(self, digits: &[u8]) -> Result<(), ParseError> {
+        match (self, digits) {
+            (Self::Command | Self::Lookup, [b'0', _, ..]) => Err(ParseError::ZeroPadded),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Why a text or a pair of bounds is no address or range. The caller adds the text itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ParseError {
+    #[error("not an IPv4 or IPv6 address")]
+    NotAnAddress,
+    #[error("a zero-padded number could be octal or decimal; drop the leading zeros")]
+    ZeroPadded,
+    #[error("the number is above the highest address")]
+    NumberTooLarge,
+    #[error("the port is not a number from 0 to 65535")]
+    BadPort,
+    #[error("the prefix length must be 0 to 32 for IPv4, or 0 to 128 for IPv6")]
+    BadPrefix,
+    #[error("a prefix length needs a whole address before it, as in 10.0.0.0/8")]
+    PrefixOnNumber,
+    #[error("the first address is above the last")]
+    Reversed,
+    #[error("one end is IPv4 and the other IPv6")]
+    MixedFamilies,
+}
+
+use ParseError::NotAnAddress;
+
+impl Address {
+    #[inline]
+    pub fn parse(text: &[u8], spelling: Spelling) -> Result<Self, ParseError> {
+        bound(text, spelling).map(Self::from)
+    }
+}
+
+impl Range {
+    /// An address, a CIDR, or `first-last`.
+    pub fn parse(text: &[u8], spelling: Spelling) -> Result<Self, ParseError> {
+        if let Some((first, last)) = split_once(text, b'-') {
+            return Self::parse_bounds(first, last, spelling);
+        }
+        let Some((network, prefix)) = split_once(text, b'/') else {
+            return Address::parse(text, spelling).map(Self::from);
+        };
+        let ip = bound(network, spelling)?;
+        // People write 10/8 for 10.0.0.0/8. As a number it would silently be 0.0.0.0/8.
+        if all_digits(spelling.trim(network)) {
+            return Err(ParseError::PrefixOnNumber);
+        }
+        let prefix = decimal(spelling.trim(prefix)).and_then(|prefix| prefix.try_into().ok());
+        Self::cidr(ip, prefix.ok_or(ParseError::BadPrefix)?)
+    }
+
+    /// The range between two addresses that come apart, as in two columns.
+    pub fn parse_bounds(first: &[u8], last: &[u8], spelling: Spelling) -> Result<Self, ParseError> {
+        Self::new(bound(first, spelling)?, bound(last, spelling)?)
+    }
+}
+
+impl FromStr for Address {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        Self::parse(text.as_bytes(), Spelling::Command)
+    }
+}
+
+impl FromStr for Range {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        Self::parse(text.as_bytes(), Spelling::Command)
+    }
+}
+
+/// One address, in the family that it was written in.
+#[inline]
+fn bound(text: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
+    match dotted(text, spelling) {
+        Ok(ip) => Ok(ip.into()),
+        Err(_) => rarer_bound(spelling.trim(text), spelling),
+    }
+}
+
+fn rarer_bound(text: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
+    let plain = if all_digits(text) {
+        number(text, spelling)
+    } else if text.contains(&b':') {
+        groups(text, spelling).map(IpAddr::from)
+    } else {
+        dotted(text, spelling).map(IpAddr::from)
+    };
+    match plain {
+        Err(NotAnAddress) if spelling == Spelling::Lookup => logged(text),
+        plain => plain,
+    }
+}
+
+/// An address with a port, brackets or a zone.
+fn logged(text: &[u8]) -> Result<IpAddr, ParseError> {
+    let (host, port) = match text {
+        [b'[', rest @ ..] => match split_once(rest, b']').ok_or(NotAnAddress)? {
+            (host, []) => (zoned(host)?.into(), None),
+            (host, [b':', port @ ..]) => (zoned(host)?.into(), Some(port)),
+            _ => return Err(NotAnAddress),
+        },
+        _ if text.contains(&b'%') => (zoned(text)?.into(), None),
+        _ => {
+            let mut parts = text.rsplitn(2, |&byte| byte == b':');
+            let (port, host) = (parts.next(), parts.next().ok_or(NotAnAddress)?);
+            // Without brackets, only a dotted ending shows where the address stops.
+            match (host.contains(&b':'), host.contains(&b'.')) {
+                (true, true) => (groups(host, Spelling::Lookup)?.into(), port),
+                _ => (dotted(host, Spelling::Lookup)?.into(), port),
+            }
+        }
+    };
+    match port.map(decimal) {
+        None | Some(Some(0..=65535)) => Ok(host),
+        Some(_) => Err(ParseError::BadPort),
+    }
+}
+
+fn zoned(text: &[u8]) -> Result<Ipv6Addr, ParseError> {
+    match split_once(text, b'%') {
+        None => groups(text, Spelling::Lookup),
+        Some((_, [])) => Err(NotAnAddress),
+        Some((host, _zone)) => groups(host, Spelling::Lookup),
+    }
+}
+
+fn number(digits: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
+    spelling.check_padding(digits)?;
+    let family = match spelling {
+        Spelling::File { decimals } => decimals,
+        Spelling::Command | Spelling::Lookup => Family::V4,
+    };
+    let bits = decimal(digits).filter(|&bits| bits <= family.highest());
+    bits.map(|bits| family.ip(bits))
+        .ok_or(ParseError::NumberTooLarge)
+}
+
+#[inline]
+fn dotted(text: &[u8], spelling: Spelling) -> Result<Ipv4Addr, ParseError> {
+    let digit = |byte: &u8| u32::from(byte - b'0');
+    let (mut bits, mut rest, mut padding) = (0, text, Ok(()));
+    for index in 0..4 {
+        let (octet, len) = match rest {
+            [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', ..] => {
+                (digit(a) * 100 + digit(b) * 10 + digit(c), 3)
+            }
+            [a @ b'0'..=b'9', b @ b'0'..=b'9', ..] => (digit(a) * 10 + digit(b), 2),
+            [a @ b'0'..=b'9', ..] => (digit(a), 1),
+            _ => return Err(NotAnAddress),
+        };
+        let (digits, after) = rest.split_at(len);
+        padding = padding.and(spelling.check_padding(digits));
+        rest = match (index, after) {
+            _ if octet > 255 => return Err(NotAnAddress),
+            (0..3, [b'.', after @ ..]) => after,
+            (3, []) => after,
+            _ => return Err(NotAnAddress),
+        };
+        bits = bits << 8 | octet;
+    }
+    padding.map(|()| Ipv4Addr::from_bits(bits))
+}
+
+fn groups(text: &[u8], spelling: Spelling) -> Result<Ipv6Addr, ParseError> {
+    // `before` holds the groups ahead of a `::` and their count, once one is seen.
+    let (mut rest, mut before) = match text {
+        [b':', b':', rest @ ..] => (rest, Some((0, 0))),
+        _ => (text, None),
+    };
+    let (mut bits, mut count) = (0u128, 0);
+    while !rest.is_empty() && count < 8 {
+        let (group, after) = hex_group(rest).ok_or(NotAnAddress)?;
+        if let [b'.', ..] = after {
+            bits = bits << 32 | u128::from(dotted(rest, spelling)?.to_bits());
+            (count, rest) = (count + 2, &[]);
+            break;
+        }
+        (bits, count) = (bits << 16 | u128::from(group), count + 1);
+        rest = match after {
+            [] => after,
+            [b':', b':', after @ ..] if before.is_none() => {
+                before = Some((std::mem::take(&mut bits), count));
+                after
+            }
+            [b':', after @ ..] if !after.is_empty() => after,
+            _ => return Err(NotAnAddress),
+        };
+    }
+    match (before, count, rest) {
+        (None, 8, []) => Ok(Ipv6Addr::from_bits(bits)),
+        (Some((head, head_count)), 0..8, []) => Ok(Ipv6Addr::from_bits(
+            u128::unbounded_shl(head, 128 - 16 * head_count) | bits,
+        )),
+        _ => Err(NotAnAddress),
+    }
+}
+
+/// One to four hex digits, and what follows them.
+fn hex_group(text: &[u8]) -> Option<(u32, &[u8])> {
+    let digits = text
+        .iter()
+        .take(4)
+        .map_while(|&byte| char::from(byte).to_digit(16));
+    let (group, len) = digits.fold((0, 0), |(group, len), digit| (group << 4 | digit, len + 1));
+    (len > 0).then(|| (group, text.split_at(len).1))
+}
+
+fn all_digits(text: &[u8]) -> bool {
+    !text.is_empty() && text.iter().all(u8::is_ascii_digit)
+}
+
+fn decimal(text: &[u8]) -> Option<u128> {
+    if !all_digits(text) {
+        return None;
+    }
+    // Nineteen digits cannot overflow 64 bits, where multiplying is cheaper.
+    let (head, tail) = text.split_at(text.len().min(19));
+    let head = head
+        .iter()
+        .fold(0u64, |sum, byte| sum * 10 + u64::from(byte - b'0'));
+    tail.iter().try_fold(u128::from(head), |sum, byte| {
+        sum.checked_mul(10)?.checked_add((byte - b'0').into())
+    })
+}
+
+fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    let mut parts = text.splitn(2, |&byte| byte == separator);
+    parts.next().zip(parts.next())
+}
