@@ -1,0 +1,5 @@
+//! The import benchmarks.
+
+use crate::report::Report;
+
+pub fn run(_report: &mut Report) {}

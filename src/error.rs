@@ -1,0 +1,35 @@
+//! Why a command was refused.
+
+use std::borrow::Cow;
+
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Error {
+    /// The server's own "wrong number of arguments" reply.
+    Arity,
+    WrongType,
+    /// The whole error line, its `ERR` included.
+    Text(Cow<'static, str>),
+}
+
+impl From<&'static str> for Error {
+    fn from(line: &'static str) -> Self {
+        Self::Text(line.into())
+    }
+}
+
+impl From<String> for Error {
+    fn from(line: String) -> Self {
+        Self::Text(line.into())
+    }
+}
+
+/// Users' bytes, quoted, escaped and shortened, so that they stay text in an error or a log line.
+pub fn quoted(bytes: &[u8]) -> String {
+    const SHOWN: usize = 64;
+    match bytes.split_at_checked(SHOWN) {
+        Some((start, [_, ..])) => format!("'{}...'", start.escape_ascii()),
+        _ => format!("'{}'", bytes.escape_ascii()),
+    }
+}
