@@ -45,6 +45,7 @@ impl fmt::Display for Family {
 
 /// An address to look up. `::ffff:a.b.c.d` is always held as the IPv4 address.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(8))] // The alignment that the server's allocator gives.
 pub struct Address {
     family: Family,
     bits: u128,

@@ -8,6 +8,7 @@ use crate::{Address, Family, ParseError, RangeText};
 
 /// Ordered by family (IPv4 first), then first address, then last. Shown as `first-last`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(Rust, packed(8))] // The alignment that the server's allocator gives.
 pub struct Range {
     family: Family,
     first: u128,

@@ -1,1 +1,3 @@
+mod model;
+mod naive;
 mod spellings;

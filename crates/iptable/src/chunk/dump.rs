@@ -1,0 +1,65 @@
+//! Dumping a table a chunk at a time, while it may change.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+
+use super::write::write;
+use super::{CURSOR_FINISHED, Chunk, ChunkError, Ending};
+use crate::{Range, Table};
+
+const REMEMBERED: usize = 8192;
+
+/// Where the latest cursors left off. A cursor is an integer, as a filter's is, and has no room for
+/// two IPv6 addresses. The server keeps one of these outside its keys, so a dump changes no value.
+#[derive(Default)]
+pub struct Bookmarks(VecDeque<Bookmark>);
+
+struct Bookmark {
+    table: u64,
+    cursor: i64,
+    last: Range,
+}
+
+impl Bookmarks {
+    pub const fn new() -> Self {
+        Self(VecDeque::new())
+    }
+
+    /// The chunk after `cursor` (at first 0), or `None` after the last.
+    ///
+    /// Chunks go in address order and each carries the records that it uses. So a range that is
+    /// there throughout is dumped once, with fields and an expiry that it had together.
+    pub fn dump(&mut self, table: &Table, cursor: i64) -> Result<Option<Chunk>, ChunkError> {
+        let identity = table.records.records.identity();
+        let mut newest_first = self.0.iter().rev();
+        let after = match u64::try_from(cursor) {
+            Ok(0) => None,
+            Ok(cursor) if cursor >> 33 != 0 && cursor & CURSOR_FINISHED != 0 => return Ok(None),
+            _ => {
+                let mark =
+                    newest_first.find(|mark| (mark.table, mark.cursor) == (identity, cursor));
+                Some(mark.ok_or(ChunkError::UnknownCursor)?.last)
+            }
+        };
+        let (chunk, last) = write(
+            cursor as u64,
+            &mut table.rows_after(after).peekable(),
+            &mut HashMap::default(),
+            |id| table.records.fields(id),
+            Ending::Finished,
+        );
+        if let Some((family, row)) = last {
+            if self.0.len() == REMEMBERED {
+                self.0.pop_front();
+            }
+            let last = Range::unchecked(family, row.first, row.last);
+            self.0.push_back(Bookmark {
+                table: identity,
+                cursor: chunk.cursor,
+                last,
+            });
+        }
+        Ok(Some(chunk))
+    }
+}
