@@ -1,0 +1,152 @@
+//! A chain of links. When the newest is full, a larger one is added.
+
+use crate::batch::{self, GROUP, Links};
+use crate::error::{Error, Limit, Result, ensure};
+use crate::filter::Relocator;
+use crate::layout::Layout;
+use crate::link::{Link, Plan};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Growth {
+    /// Of the whole chain.
+    pub error_rate: f64,
+    pub expansion: u32,
+    pub scaling: bool,
+}
+
+pub struct Chain<L> {
+    /// Oldest first, and never empty.
+    pub links: Box<[Link<L>]>,
+    pub growth: Growth,
+}
+
+/// How far a batch of adds got.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Added {
+    /// So many items, from the first on, are in the filter.
+    pub taken: usize,
+    pub changed: bool,
+    /// Why the next item was not taken.
+    pub error: Option<Error>,
+}
+
+/// Sets `found` for each item that one of the links holds.
+#[inline(always)]
+pub fn contains<'a, L: Layout>(
+    links: impl Links<'a, L>,
+    items: &[impl AsRef<[u8]>],
+    found: &mut [bool],
+) {
+    let hashing = batch::hashing(links.clone());
+    found.fill(false);
+    for (items, found) in items.chunks(GROUP).zip(found.chunks_mut(GROUP)) {
+        batch::with_hashes(hashing, items, |hashes| {
+            batch::find(links.clone(), hashes, found)
+        });
+    }
+}
+
+impl<L: Layout> Chain<L> {
+    /// `held` is what the rest of the filter takes.
+    pub fn new(capacity: u64, growth: Growth, held: u64, limit: &impl Limit) -> Result<Self> {
+        let plan = L::first_link(capacity, growth)?;
+        limit.admit(held, plan.memory())?;
+        Ok(Self {
+            links: Box::new([plan.build()?]),
+            growth,
+        })
+    }
+
+    /// The likeliest to hold an item come first.
+    #[inline(always)]
+    pub fn newest_first(&self) -> impl Links<'_, L> {
+        self.links.iter().rev()
+    }
+
+    /// Adds the items in order, and sets `present` for those that this chain or `others` held.
+    /// An item that only `others` hold is still added.
+    pub fn add<'a>(
+        &mut self,
+        others: impl Links<'a, L>,
+        items: &[impl AsRef<[u8]>],
+        limit: &impl Limit,
+        present: &mut [bool],
+    ) -> Added {
+        let mut added = Added::default();
+        while added.taken < items.len() && added.error.is_none() {
+            let group = added.taken..items.len().min(added.taken + GROUP);
+            let hashing = batch::hashing(self.links.iter()).max(batch::hashing(others.clone()));
+            let Some((newest, older)) = self.links.split_last_mut() else {
+                break;
+            };
+            let (present, count_before) = (&mut present[group.clone()], newest.items);
+            present.fill(false);
+            added.taken += batch::with_hashes(hashing, &items[group.clone()], |hashes| {
+                if !older.is_empty() {
+                    batch::find(older.iter().rev(), hashes, present);
+                }
+                let taken = batch::insert(newest, hashes, present);
+                if others.clone().next().is_some() {
+                    batch::find(others.clone(), &hashes[..taken], &mut present[..taken]);
+                }
+                taken
+            });
+            added.changed |= newest.items != count_before;
+            if added.taken < group.end {
+                added.error = self
+                    .grow(others.clone().map(Link::memory).sum(), limit)
+                    .err();
+            }
+        }
+        added
+    }
+
+    pub fn next_link(&self) -> Result<Plan<L>> {
+        ensure(self.growth.scaling, Error::Full)?;
+        L::next_link(&self.links, self.growth)
+    }
+
+    #[cold]
+    fn grow(&mut self, held_elsewhere: u64, limit: &impl Limit) -> Result<()> {
+        let plan = self.next_link()?;
+        limit.admit(held_elsewhere + self.memory(), plan.memory())?;
+        let link = plan.build()?;
+        self.links = std::mem::take(&mut self.links)
+            .into_iter()
+            .chain([link])
+            .collect();
+        Ok(())
+    }
+
+    pub fn items(&self) -> u64 {
+        self.links.iter().map(|link| link.items).sum()
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.links.iter().map(Link::memory).sum()
+    }
+
+    /// The chain as it was created.
+    pub fn emptied(&self) -> Result<Self> {
+        let links = self.links.iter().take(1).map(|link| link.plan.build());
+        Ok(Self {
+            links: links.collect::<Result<_>>()?,
+            growth: self.growth,
+        })
+    }
+
+    pub fn try_clone(&self) -> Result<Self> {
+        let links = self.links.iter().map(Link::try_clone);
+        Ok(Self {
+            links: links.collect::<Result<_>>()?,
+            growth: self.growth,
+        })
+    }
+
+    pub fn relocate(&mut self, relocator: &mut impl Relocator) {
+        relocator.slice(&mut self.links);
+        self.links
+            .iter_mut()
+            .for_each(|link| link.bits.relocate(relocator));
+    }
+}
