@@ -1,5 +1,7 @@
 //! Keywords and numbers in command arguments.
 
+use std::ops::RangeInclusive;
+
 pub trait Word: AsRef<[u8]> {
     /// Whether this is the keyword, in any letter case.
     fn is(&self, keyword: &str) -> bool {
@@ -8,6 +10,13 @@ pub trait Word: AsRef<[u8]> {
 
     fn integer(&self) -> Option<i64> {
         str::from_utf8(self.as_ref()).ok()?.parse().ok()
+    }
+
+    /// A whole number in the range.
+    fn within<N: TryFrom<i64> + PartialOrd>(&self, range: RangeInclusive<N>) -> Option<N> {
+        N::try_from(self.integer()?)
+            .ok()
+            .filter(|number| range.contains(number))
     }
 
     /// Any float but NaN.

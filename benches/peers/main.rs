@@ -1,5 +1,6 @@
 //! bloomrange beside its peers, through a real server. Arguments pick groups by name.
 
+mod filters;
 mod import;
 mod ranges;
 mod report;
@@ -9,7 +10,15 @@ use report::Report;
 
 type Group = (&'static str, fn(&mut Report));
 
-const GROUPS: &[Group] = &[("ranges", ranges::run), ("import", import::run)];
+const GROUPS: &[Group] = &[
+    ("filters", filters::targets),
+    ("huge", filters::hundred_million),
+    ("windows", filters::windows),
+    ("memory", filters::memory),
+    ("shapes", filters::shapes),
+    ("ranges", ranges::run),
+    ("import", import::run),
+];
 
 fn main() {
     let wanted: Vec<_> = std::env::args()

@@ -12,9 +12,11 @@ use crate::error::Result;
 pub struct Setting {
     pub name: &'static CStr,
     pub load_only: bool,
+    /// Describes the valid values, for error messages.
+    pub takes: &'static str,
     pub get: fn() -> String,
-    /// The error says what the setting takes.
-    pub set: fn(&[u8]) -> std::result::Result<(), &'static str>,
+    /// `None` if the value is not valid.
+    pub set: fn(&[u8]) -> Option<()>,
 }
 
 impl Loader {
@@ -90,8 +92,9 @@ unsafe extern "C" fn set(
     // SAFETY: this is the pointer that was registered.
     let setting = unsafe { &*setting.cast::<Setting>() };
     match (setting.set)(Arg(value).bytes()) {
-        Ok(()) => OK,
-        Err(reason) => {
+        Some(()) => OK,
+        None => {
+            let reason = format!("it takes {}", setting.takes);
             // SAFETY: the server takes over the string.
             unsafe { error.write(OwnedString::new(reason.as_bytes()).into_raw()) };
             FAILED

@@ -36,6 +36,11 @@ impl Context {
         self.flags() & raw::REDISMODULE_CTX_FLAGS_SLAVE != 0
     }
 
+    /// Always false on Redis 6.2, where modules cannot send RESP3's types.
+    pub fn speaks_resp3(&self) -> bool {
+        self.flags() & raw::REDISMODULE_CTX_FLAGS_RESP3 != 0
+    }
+
     pub(super) fn flags(&self) -> u32 {
         // SAFETY: the context is live.
         unsafe { api!(RedisModule_GetContextFlags)(self.0) }.cast_unsigned()

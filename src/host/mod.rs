@@ -36,7 +36,7 @@ pub use context::Context;
 pub use datatype::{Registration, Value};
 pub use defrag::Defrag;
 pub use help::Param;
-pub use key::Key;
+pub use key::{Key, WritableKey};
 pub use load::Loader;
 pub use memory::machine_memory;
 pub use persist::{AofWriter, Digest, RdbReader, RdbWriter};

@@ -1,0 +1,116 @@
+//! Commands that make or replace a whole filter: `BF.RESERVE`, `BF.MERGE` and `BF.CLEAR`.
+
+use bloomrange_filter::{FORMAT_VERSION, Filter, Kind, Spec};
+
+use super::open;
+use super::parse::{self, Dialect, Wishes};
+use crate::error::{Error, Result};
+use crate::host::{Arg, Context, Part, Replay};
+use crate::settings;
+
+pub fn reserve(context: &Context, args: &[Arg]) -> Result {
+    let [name, args @ ..] = args else {
+        return Err(Error::Arity);
+    };
+    let wishes = match parse::reserve(args, Dialect::Strict) {
+        Ok(wishes) if wishes.layout.is_some() => wishes,
+        _ if context.is_replayed() => parse::reserve(args, Dialect::RedisBloom)?,
+        strict => strict?,
+    };
+    if open::filter(&context.write(name))?.is_some() {
+        return Err("ERR item exists".into());
+    }
+    create(context, name, spec_for(context, &wishes))?;
+    context.reply_ok();
+    Ok(())
+}
+
+/// Our own creations are replayed with their layout, so a replayed one without came from RedisBloom.
+pub fn spec_for(context: &Context, wishes: &Wishes) -> Spec {
+    let defaults = settings::default_spec();
+    let kind = if context.is_replayed() {
+        Kind::Classic
+    } else {
+        defaults.kind
+    };
+    wishes.spec(Spec { kind, ..defaults })
+}
+
+/// Stores a new filter, and replays that with every parameter, so that no setting has a say.
+pub fn create(context: &Context, name: &Arg, spec: Spec) -> Result {
+    context.write(name).set(Filter::new(spec, context)?);
+
+    let word = |word: &'static str| Part::Bytes(word.as_bytes());
+    let rate = format!("{:e}", spec.error_rate);
+    let mut parts = Vec::with_capacity(10);
+    parts.extend([Part::Bytes(rate.as_bytes()), Part::Integer(spec.capacity)]);
+    match spec.scaling {
+        true => parts.extend([word("EXPANSION"), Part::Integer(spec.expansion.into())]),
+        false => parts.push(word("NONSCALING")),
+    }
+    if let Kind::Window(span) = spec.kind {
+        parts.extend([word("WINDOW"), Part::Integer(span.seconds.into())]);
+        parts.extend([word("SLICES"), Part::Integer(span.slices.into())]);
+    }
+    match spec.kind {
+        Kind::Classic => parts.push(word("CLASSIC")),
+        _ => parts.extend([word("BLOCKED"), Part::Integer(FORMAT_VERSION.into())]),
+    }
+    context.announce(name, c"bf.reserve", Replay::Command(c"BF.RESERVE", &parts));
+    Ok(())
+}
+
+pub fn merge(context: &Context, args: &[Arg]) -> Result {
+    let [name, source_names @ ..] = args else {
+        return Err(Error::Arity);
+    };
+    if source_names.is_empty() {
+        return Err(Error::Arity);
+    }
+    // The destination's own items stay in it anyway, and it must not be opened twice.
+    let mut others: Vec<_> = source_names
+        .iter()
+        .filter(|source| source.bytes() != name.bytes())
+        .collect();
+    let is_own_source = others.len() < source_names.len();
+    others.sort_unstable_by_key(|source| source.bytes());
+    others.dedup_by_key(|source| source.bytes());
+    let changed = {
+        let keys: Vec<_> = others
+            .into_iter()
+            .map(|source| context.read(source))
+            .collect();
+        let sources = keys
+            .iter()
+            .map(open::existing_filter)
+            .collect::<Result<Vec<_>>>()?;
+        let mut key = context.write(name);
+        if open::filter(&key)?.is_none() && !is_own_source {
+            key.set(Filter::union(&sources, context)?);
+            true
+        } else {
+            key.get_mut::<Filter>()?
+                .ok_or(open::NOT_FOUND)?
+                .merge(&sources)?
+        }
+    };
+    if changed {
+        context.announce(name, c"bf.merge", Replay::Verbatim);
+    }
+    context.reply_ok();
+    Ok(())
+}
+
+pub fn clear(context: &Context, args: &[Arg]) -> Result {
+    let [name] = args else {
+        return Err(Error::Arity);
+    };
+    {
+        let mut key = context.write(name);
+        let empty = open::existing_filter(&key)?.emptied()?;
+        key.set(empty);
+    }
+    context.announce(name, c"bf.clear", Replay::Verbatim);
+    context.reply_ok();
+    Ok(())
+}
