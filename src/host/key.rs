@@ -49,6 +49,11 @@ impl Key<'_> {
         Ok(self.pointer::<T>()?.map(|value| unsafe { &*value }))
     }
 
+    fn is_missing(&self) -> bool {
+        // SAFETY: the function takes a null key.
+        unsafe { api!(RedisModule_KeyType)(self.handle) as isize == raw::REDISMODULE_KEYTYPE_EMPTY }
+    }
+
     #[inline]
     fn pointer<T: Value>(&self) -> Result<Option<*mut T>> {
         // SAFETY: each function takes a null key, and a value registered as `T` is a `T`.
@@ -58,9 +63,7 @@ impl Key<'_> {
                 Ok(Some(
                     api!(RedisModule_ModuleTypeGetValue)(self.handle).cast(),
                 ))
-            } else if api!(RedisModule_KeyType)(self.handle) as isize
-                == raw::REDISMODULE_KEYTYPE_EMPTY
-            {
+            } else if self.is_missing() {
                 Ok(None)
             } else {
                 Err(Error::WrongType)
@@ -96,9 +99,10 @@ impl WritableKey<'_> {
             let (get_expiry, set_expiry) = raw::RedisModule_GetAbsExpire
                 .zip(raw::RedisModule_SetAbsExpire)
                 .unwrap_or((api!(RedisModule_GetExpire), api!(RedisModule_SetExpire)));
-            let expiry = get_expiry(key);
+            // Redis 8.8 crashes when asked for the expiry of a missing key.
+            let expiry = (!self.is_missing()).then(|| get_expiry(key));
             api!(RedisModule_ModuleTypeSetValue)(key, kind, hand_over(value));
-            if expiry != i64::from(raw::REDISMODULE_NO_EXPIRE) {
+            if let Some(expiry @ 0..) = expiry {
                 set_expiry(key, expiry);
             }
         }
