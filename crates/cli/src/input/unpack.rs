@@ -1,0 +1,129 @@
+//! gzip, zip and tar, told apart by content.
+
+use std::io::{self, Cursor, Read};
+
+use anyhow::{Context, Result, bail, ensure};
+use flate2::read::MultiGzDecoder;
+use zip::ZipArchive;
+
+use super::Source;
+use crate::show::escaped;
+
+/// A gzipped tar of gzipped files is three deep.
+const MAX_DEPTH: usize = 4;
+
+const TAR_MAGIC_AT: usize = 257;
+const TAR_MAGIC: &[u8] = b"ustar";
+
+const UNSUPPORTED: [(&[u8], &str); 4] = [
+    (b"\xfd7zXZ\0", "xz"),
+    (b"\x28\xb5\x2f\xfd", "zstd"),
+    (b"BZh91AY&SY", "bzip2"),
+    (b"7z\xbc\xaf\x27\x1c", "7z"),
+];
+
+type Visit<'a> = &'a mut dyn FnMut(Source) -> Result<()>;
+
+pub fn unpack(mut source: Source, depth: usize, visit: Visit) -> Result<()> {
+    let name = source.name.clone();
+    ensure!(
+        depth <= MAX_DEPTH,
+        "{name}: archives are nested more than {MAX_DEPTH} deep"
+    );
+    let mut starts_with = |magic| source.starts_with(magic).with_context(|| name.clone());
+    for (magic, format) in UNSUPPORTED {
+        ensure!(
+            !starts_with(magic)?,
+            "{name}: compressed with {format}; unpack it first, or pipe it in"
+        );
+    }
+    if starts_with(b"\x1f\x8b")? {
+        gunzip(source, depth, visit)
+    } else if starts_with(b"PK\x03\x04")? {
+        unzip(source, depth, visit)
+    } else {
+        visit(source)
+    }
+}
+
+fn gunzip(source: Source, depth: usize, visit: Visit) -> Result<()> {
+    let name = source.name.clone();
+    let bytes = Explained(MultiGzDecoder::new(source.into_reader()));
+    let mut source = Source::new(name.clone(), bytes);
+    let head = source
+        .peek(TAR_MAGIC_AT + TAR_MAGIC.len())
+        .with_context(|| name.clone())?;
+    // Every tar header is padded with NUL, so text that happens to hold the magic is not one.
+    if head.get(TAR_MAGIC_AT..) != Some(TAR_MAGIC) || !head.contains(&0) {
+        return unpack(source, depth + 1, visit);
+    }
+    let mut archive = tar::Archive::new(source.into_reader());
+    for member in archive.entries()? {
+        let member = member.with_context(|| name.clone())?;
+        if member.header().entry_type().is_file() {
+            let path = escaped(member.path_bytes());
+            visit_member(&name, &path, member, depth, visit)?;
+        }
+    }
+    // The gzip checksum comes after the last member.
+    io::copy(&mut archive.into_inner(), &mut io::sink()).context(name)?;
+    Ok(())
+}
+
+fn unzip(source: Source, depth: usize, visit: Visit) -> Result<()> {
+    let name = source.name.clone();
+    let mut bytes = Vec::new();
+    let read = source.into_reader().read_to_end(&mut bytes);
+    read.with_context(|| name.clone())?;
+    let mut archive = ZipArchive::new(Cursor::new(bytes))
+        .with_context(|| format!("{name}: the zip file is cut short or damaged"))?;
+    if archive.index_for_name("[Content_Types].xml").is_some() {
+        bail!("{name}: this is a spreadsheet or a document; save it as CSV");
+    }
+    for index in 0..archive.len() {
+        let member = archive.by_index(index).with_context(|| name.clone())?;
+        if member.is_file() {
+            let path = escaped(member.name_raw());
+            visit_member(&name, &path, Explained(member), depth, visit)?;
+        }
+    }
+    Ok(())
+}
+
+fn visit_member(
+    archive: &str,
+    path: &str,
+    bytes: impl Read,
+    depth: usize,
+    visit: Visit,
+) -> Result<()> {
+    if is_paperwork(path) {
+        return Ok(());
+    }
+    let member = Source::new(format!("{archive}/{path}"), bytes);
+    unpack(member, depth + 1, visit)
+}
+
+/// What vendors and macOS pack beside the data.
+fn is_paperwork(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let starts = [".", "readme", "license", "licence", "copyright"];
+    starts.iter().any(|start| name.starts_with(start)) || name.ends_with(".pdf")
+}
+
+/// Puts a decompressor's errors in a user's words. `UnexpectedEof` stays the sign of a cut.
+struct Explained<R>(R);
+
+impl<R: Read> Read for Explained<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            kind @ io::ErrorKind::UnexpectedEof => {
+                io::Error::new(kind, "the compressed data is cut short")
+            }
+            kind @ (io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData) => {
+                io::Error::new(kind, format!("the compressed data is damaged ({error})"))
+            }
+            _ => error,
+        })
+    }
+}

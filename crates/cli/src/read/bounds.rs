@@ -1,0 +1,161 @@
+//! Which columns of a row hold its range, and reading it from them.
+
+use std::net::IpAddr;
+
+use bloomrange_iptable::{Address, Family, ParseError, Range, Spelling};
+
+use crate::show::quoted;
+
+const WIDE: Spelling = Spelling::File {
+    decimals: Family::V6,
+};
+
+/// A row's range. Whether bare numbers are IPv4 is known only at the end of their file.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Span {
+    Addresses(Range),
+    /// Read as IPv6.
+    Decimals(Range),
+}
+
+impl Span {
+    /// The range where nothing else in the file bears on it.
+    fn alone(self) -> Range {
+        match self {
+            Self::Decimals(range) => narrowed(range).unwrap_or(range),
+            Self::Addresses(range) => range,
+        }
+    }
+}
+
+/// The same numbers as IPv4, if they fit.
+pub fn narrowed(range: Range) -> Option<Range> {
+    let (first, last) = (range.first_bits(), range.last_bits());
+    Range::v4(first.try_into().ok()?, last.try_into().ok()?).ok()
+}
+
+/// The positions of the cells that give a range.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bounds {
+    /// An address, a CIDR or `first-last`.
+    Range(usize),
+    StartEnd(usize, usize),
+    /// An address, and a netmask or a prefix length.
+    Masked(usize, usize),
+    /// An address, and a count of addresses for IPv4 or a prefix length for IPv6.
+    Sized(usize, usize),
+}
+
+impl Bounds {
+    pub fn first_column(self) -> usize {
+        self.columns()[0]
+    }
+
+    pub fn columns(self) -> [usize; 2] {
+        match self {
+            Self::Range(only) => [only, only],
+            Self::StartEnd(a, b) | Self::Masked(a, b) | Self::Sized(a, b) => [a, b],
+        }
+    }
+
+    /// The row's range, or the cause for which it has none.
+    #[inline]
+    pub fn read<'a>(self, cell: impl Fn(usize) -> &'a [u8]) -> Result<Span, String> {
+        let [first, second] = self.columns().map(cell);
+        self.parse(first, second).map_err(|error| match self {
+            _ if first.is_empty() => "the row has no address".to_owned(),
+            Self::Range(_) => format!("{}: {error}", quoted(first)),
+            _ if second.is_empty() => format!("the range from {} has no end", quoted(first)),
+            _ => format!("{} and {}: {error}", quoted(first), quoted(second)),
+        })
+    }
+
+    /// Whether the cells are written as a range, be it a reversed one.
+    pub fn fits<'a>(self, cell: impl Fn(usize) -> &'a [u8]) -> bool {
+        let [first, second] = self.columns().map(cell);
+        matches!(self.parse(first, second), Ok(_) | Err(ParseError::Reversed))
+    }
+
+    /// Whether a column repeats the range or one of its ends, in every row that has a range.
+    pub fn is_repeated_in<R: Row>(self, column: usize, rows: &[R]) -> bool {
+        let mut repeats = rows.iter().filter_map(|row| {
+            let range = self.read(|index| row.cell(index)).ok()?.alone();
+            let other = Self::Range(column).read(|index| row.cell(index));
+            let ends = [range.first(), range.last()].map(|end| Address::from(end).into());
+            Some(other.is_ok_and(|other| other.alone() == range || ends.contains(&other.alone())))
+        });
+        repeats.next() == Some(true) && repeats.all(|repeated| repeated)
+    }
+
+    #[inline]
+    fn parse(self, first: &[u8], second: &[u8]) -> Result<Span, ParseError> {
+        let start = || match Address::parse(first, Spelling::FILE) {
+            Err(ParseError::NumberTooLarge) => Address::parse(first, WIDE),
+            start => start,
+        };
+        let range = match self {
+            Self::Range(_) if is_decimal(first) => {
+                return Range::parse(first, WIDE).map(Span::Decimals);
+            }
+            Self::StartEnd(..) if is_number(first) && is_number(second) => {
+                return Range::parse_bounds(first, second, WIDE).map(Span::Decimals);
+            }
+            Self::Range(_) => Range::parse(first, Spelling::FILE),
+            Self::StartEnd(..) => Range::parse_bounds(first, second, Spelling::FILE),
+            Self::Masked(..) => masked(start()?.into(), second),
+            Self::Sized(..) => match start()?.into() {
+                IpAddr::V4(start) => counted(start.to_bits(), second),
+                start => masked(start, second),
+            },
+        };
+        range.map(Span::Addresses)
+    }
+}
+
+fn masked(start: IpAddr, mask: &[u8]) -> Result<Range, ParseError> {
+    let mask = mask.strip_prefix(b"/").unwrap_or(mask);
+    let prefix = number(mask).or_else(|| netmask_length(mask));
+    Range::cidr(start, prefix.ok_or(ParseError::BadPrefix)?)
+}
+
+fn counted(start: u32, count: &[u8]) -> Result<Range, ParseError> {
+    let more = number::<u32>(count).and_then(|count| count.checked_sub(1));
+    let last = start.checked_add(more.ok_or(ParseError::NotAnAddress)?);
+    Range::v4(start, last.ok_or(ParseError::NumberTooLarge)?)
+}
+
+/// 24 for `255.255.255.0`.
+pub fn netmask_length(text: &[u8]) -> Option<u8> {
+    let IpAddr::V4(mask) = Address::parse(text, Spelling::FILE).ok()?.into() else {
+        return None;
+    };
+    let (ones, zeros) = (
+        mask.to_bits().leading_ones(),
+        mask.to_bits().trailing_zeros(),
+    );
+    (ones + zeros == 32 && !is_number(text)).then_some(ones as u8)
+}
+
+pub fn number<T: std::str::FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text).ok()?.parse().ok()
+}
+
+pub fn is_number(text: &[u8]) -> bool {
+    !text.is_empty() && text.iter().all(u8::is_ascii_digit)
+}
+
+/// A number, or two with a hyphen.
+fn is_decimal(text: &[u8]) -> bool {
+    let in_decimals = |byte: &u8| matches!(byte, b'0'..=b'9' | b'-' | b' ');
+    text.iter().all(in_decimals)
+}
+
+/// An address or a range that is written with dots or colons, be it a reversed one.
+pub fn is_written_out(text: &[u8]) -> bool {
+    !is_decimal(text) && Bounds::Range(0).fits(|_| text)
+}
+
+/// Cells by position. One past the end is empty.
+pub trait Row {
+    fn cell(&self, index: usize) -> &[u8];
+}

@@ -1,0 +1,96 @@
+//! From the files that users bring to a table: MaxMind DB, JSON and delimited text.
+
+mod bounds;
+mod columns;
+mod delimited;
+mod json;
+mod maxmind;
+mod records;
+mod report;
+mod rows;
+
+use std::io;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use bloomrange_iptable::{Built, Range};
+use encoding_rs::Encoding;
+
+use crate::input::{Lines, Progress, Source, each_source};
+pub use columns::{Columns, field_name};
+pub use delimited::format_names;
+pub use report::Report;
+use rows::Rows;
+
+/// How much of a text file is looked at to choose its layout.
+const HEAD_BYTES: usize = 1 << 20;
+
+/// A MaxMind DB starts with its search tree, whose small numbers are full of NUL bytes.
+const BINARY_PROBE_BYTES: usize = 64;
+
+pub struct Options {
+    pub format: Option<String>,
+    pub columns: Option<Columns>,
+    pub fields: Option<Vec<String>>,
+    pub language: String,
+    pub encoding: Option<&'static Encoding>,
+    pub exclude: Vec<Range>,
+}
+
+/// Reads every file into one table. Bad rows and doubts go into the report, for the caller to judge.
+pub fn read_files(paths: &[PathBuf], options: &Options) -> Result<(Built, Report)> {
+    let mut rows = Rows::new(options);
+    let mut join = maxmind::csv::Join::new(options);
+    each_source(paths, Progress::Shown, &mut |source| {
+        rows.begin_file(&source.name);
+        match read_source(source, options, &mut rows, &mut join) {
+            Err(error) if is_cut(&error) => rows.doubt(format!("{error:#}")),
+            outcome => outcome?,
+        }
+        rows.end_file();
+        Ok(())
+    })?;
+    join.finish(&mut rows)?;
+    rows.finish()
+}
+
+fn is_cut(error: &anyhow::Error) -> bool {
+    let cause = error.downcast_ref::<io::Error>();
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
+}
+
+fn read_source(
+    mut source: Source,
+    options: &Options,
+    rows: &mut Rows,
+    join: &mut maxmind::csv::Join,
+) -> Result<()> {
+    let name = source.name.clone();
+    let start = source.peek(BINARY_PROBE_BYTES).context(name.clone())?;
+    let encoding = Encoding::for_bom(start).map(|(encoding, _)| encoding);
+    let may_hold_nul = encoding
+        .or(options.encoding)
+        .is_some_and(|encoding| !encoding.is_ascii_compatible());
+    // One NUL can be a stray in a cell.
+    if start.iter().filter(|&&byte| byte == 0).count() > 1 && !may_hold_nul {
+        join.flush(rows);
+        return maxmind::mmdb::read(source, options, rows);
+    }
+    let mut lines = Lines::new(source, options.encoding)?;
+    let mut head = lines.head(HEAD_BYTES).map(|line| line.text.trim_ascii());
+    let first = head.find(|text| !text.is_empty()).unwrap_or_default();
+    let is_json = match first {
+        [b'<', ..] => {
+            bail!("{name}: this is an HTML or XML page, not IP data; the download probably failed")
+        }
+        [b'[', rest @ ..] => matches!(rest.trim_ascii(), [] | [b'{' | b'"' | b']', ..]),
+        _ => first.starts_with(b"{"),
+    };
+    drop(head);
+    if is_json {
+        join.flush(rows);
+        json::read(lines, rows)
+    } else {
+        delimited::read(lines, options, rows, join)
+    }
+}

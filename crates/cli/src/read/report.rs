@@ -1,0 +1,42 @@
+//! What reading found, besides the ranges.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+/// How many bad rows are shown one by one.
+const LISTED_BAD_ROWS: usize = 20;
+
+#[derive(Default)]
+pub struct Report {
+    /// Each file, and how it was read.
+    pub layouts: Vec<(String, String)>,
+    /// Rows left out on purpose, by reason.
+    pub skipped: BTreeMap<&'static str, u64>,
+    pub bad_rows: u64,
+    listed: Vec<String>,
+    /// Signs that the input is not whole.
+    pub doubts: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl Report {
+    pub fn skip(&mut self, reason: &'static str) {
+        *self.skipped.entry(reason).or_default() += 1;
+    }
+
+    pub fn bad_row(&mut self, file: &str, line: u64, cause: impl Display) {
+        self.bad_rows += 1;
+        if self.listed.len() < LISTED_BAD_ROWS {
+            self.listed.push(format!("{file}:{line}: {cause}"));
+        }
+    }
+
+    /// The first bad rows, a line each, and a count of the rest.
+    pub fn list_bad_rows(&self) -> String {
+        let list = self.listed.join("\n");
+        match self.bad_rows - self.listed.len() as u64 {
+            0 => list,
+            more => format!("{list}\n... and {more} more"),
+        }
+    }
+}
