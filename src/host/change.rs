@@ -40,6 +40,13 @@ impl Context {
             api!(RedisModule_NotifyKeyspaceEvent)(self.0, class, event.as_ptr(), key.0);
         }
     }
+
+    /// The `del` event that the server's own types send when their last element goes.
+    pub fn announce_key_gone(&self, key: &Arg) {
+        let class = raw::REDISMODULE_NOTIFY_GENERIC;
+        // SAFETY: the context and the key's name are live.
+        unsafe { api!(RedisModule_NotifyKeyspaceEvent)(self.0, class, c"del".as_ptr(), key.0) };
+    }
 }
 
 pub(super) fn with_argv<T>(

@@ -29,6 +29,25 @@ impl Defrag {
         }
     }
 
+    /// Whether this call's time is up. It never is for a value that is too small to be resumed.
+    pub fn should_stop(&self) -> bool {
+        // SAFETY: the context is live during the callback.
+        unsafe { api!(RedisModule_DefragShouldStop)(self.0) != 0 }
+    }
+
+    /// What the last call on this value left with `set_cursor`, or 0.
+    pub fn cursor(&self) -> u64 {
+        let mut cursor = 0;
+        // SAFETY: the context is live during the callback.
+        unsafe { api!(RedisModule_DefragCursorGet)(self.0, &mut cursor) };
+        cursor
+    }
+
+    pub fn set_cursor(&mut self, cursor: u64) {
+        // SAFETY: the context is live during the callback.
+        unsafe { api!(RedisModule_DefragCursorSet)(self.0, cursor) };
+    }
+
     /// # Safety
     /// `start` begins an allocation of `count` values, which is freed if another is returned.
     unsafe fn offer<T>(&mut self, start: *mut T, count: usize) -> Option<*mut T> {
