@@ -117,6 +117,16 @@ impl Table {
             .any(|tally| tally.expiries.summary().0 > 0)
     }
 
+    /// Whether there is anything to reclaim.
+    #[inline]
+    pub fn has_expired(&self, now: u64) -> bool {
+        let mut soonest = self
+            .tallies
+            .iter()
+            .filter_map(|tally| tally.expiries.lowest());
+        soonest.any(|expiry| expiry <= now)
+    }
+
     pub fn distinct_records(&self) -> usize {
         self.records.records.len()
     }

@@ -108,6 +108,11 @@ impl<K: Key, S: Summary> Run<K, S> {
         self.root.len() == 0
     }
 
+    /// The start of the first row.
+    pub fn lowest(&self) -> Option<K> {
+        (!self.is_empty()).then_some(self.base)
+    }
+
     pub fn summary(&self) -> S {
         self.root.summary
     }

@@ -1,0 +1,145 @@
+//! Looking addresses up: `GET`, `MGET`, `EXISTS` and `MATCHES`.
+
+use bloomrange_iptable::{EXPIRES_AT_FIELD, Entry, FieldId, RANGE_FIELD, Table};
+
+use super::syntax::{self, Lookup};
+use super::value::{now_for, table};
+use crate::error::{Error, Result};
+use crate::host::{Arg, Context};
+
+pub fn get(context: &Context, args: &[Arg]) -> Result {
+    let (name, args) = args.split_first().ok_or(Error::Arity)?;
+    let lookup = Lookup::parse(args)?;
+    let address = lookup.only_address()?;
+    let key = context.read(name);
+    let table = table(&key)?;
+    let entry = table.and_then(|found| found.get(address, now_for(context, table)));
+    let columns = lookup
+        .fields
+        .map(|names| names.iter().map(|name| Column::named(name, table)));
+    reply_found(context, entry.as_ref(), columns);
+    Ok(())
+}
+
+pub fn mget(context: &Context, args: &[Arg]) -> Result {
+    let (name, args) = args.split_first().ok_or(Error::Arity)?;
+    let lookup = Lookup::parse(args)?;
+    let key = context.read(name);
+    let table = table(&key)?;
+    let now = now_for(context, table);
+    let columns: Option<Vec<_>> = lookup.fields.map(|names| {
+        names
+            .iter()
+            .map(|name| Column::named(name, table))
+            .collect()
+    });
+    context.reply_array(lookup.addresses.len());
+    for text in lookup.addresses {
+        match syntax::address(text) {
+            Ok(address) => {
+                let entry = table.and_then(|table| table.get(address, now));
+                reply_found(
+                    context,
+                    entry.as_ref(),
+                    columns.as_ref().map(|all| all.iter().copied()),
+                );
+            }
+            Err(line) => context.reply_error(&line),
+        }
+    }
+    Ok(())
+}
+
+pub fn exists(context: &Context, args: &[Arg]) -> Result {
+    let [name, address] = args else {
+        return Err(Error::Arity);
+    };
+    let address = syntax::address(address)?;
+    let key = context.read(name);
+    let table = table(&key)?;
+    context.reply_bool(
+        table.is_some_and(|found| found.get(address, now_for(context, table)).is_some()),
+    );
+    Ok(())
+}
+
+pub fn matches(context: &Context, args: &[Arg]) -> Result {
+    let [name, address] = args else {
+        return Err(Error::Arity);
+    };
+    let address = syntax::address(address)?;
+    let key = context.read(name);
+    let table = table(&key)?;
+    let entries = table.map(|found| found.matches(address, now_for(context, table)));
+    context.reply_array(entries.as_ref().map_or(0, ExactSizeIterator::len));
+    entries
+        .into_iter()
+        .flatten()
+        .for_each(|entry| reply_record(context, &entry));
+    Ok(())
+}
+
+/// One name after `FIELDS`.
+#[derive(Clone, Copy)]
+enum Column {
+    Range,
+    ExpiresAt,
+    Field(FieldId),
+    Absent,
+}
+
+impl Column {
+    fn named(name: &Arg, table: Option<&Table>) -> Self {
+        match name.bytes() {
+            name if name == RANGE_FIELD.as_bytes() => Self::Range,
+            name if name == EXPIRES_AT_FIELD.as_bytes() => Self::ExpiresAt,
+            name => table
+                .and_then(|table| table.field_id(name))
+                .map_or(Self::Absent, Self::Field),
+        }
+    }
+}
+
+#[inline]
+fn reply_found(
+    context: &Context,
+    entry: Option<&Entry<'_>>,
+    columns: Option<impl ExactSizeIterator<Item = Column>>,
+) {
+    let Some(entry) = entry else {
+        return context.reply_nil();
+    };
+    let Some(columns) = columns else {
+        return reply_record(context, entry);
+    };
+    context.reply_array(columns.len());
+    for column in columns {
+        match column {
+            Column::Range => context.reply_bytes(entry.range.text().as_bytes()),
+            Column::ExpiresAt if let Some(time) = entry.expires_at => reply_time(context, time),
+            Column::Field(id) if let Some(value) = entry.fields.get(id) => {
+                context.reply_bytes(value)
+            }
+            _ => context.reply_nil(),
+        }
+    }
+}
+
+pub fn reply_record(context: &Context, entry: &Entry<'_>) {
+    context.reply_map(1 + usize::from(entry.expires_at.is_some()) + entry.fields.clone().count());
+    context.reply_bytes(RANGE_FIELD.as_bytes());
+    context.reply_bytes(entry.range.text().as_bytes());
+    if let Some(time) = entry.expires_at {
+        context.reply_bytes(EXPIRES_AT_FIELD.as_bytes());
+        reply_time(context, time);
+    }
+    for (name, value) in entry.fields.clone() {
+        context.reply_bytes(name);
+        context.reply_bytes(value);
+    }
+}
+
+/// As text, like every other value, so that clients can read a record as a map of strings.
+fn reply_time(context: &Context, time: u64) {
+    context.reply_bytes(itoa::Buffer::new().format(time).as_bytes());
+}

@@ -1,0 +1,128 @@
+//! Replicas and the AOF end up with the primary's table.
+
+use bloomrange_testkit::{Client, Config, Server, encode};
+
+use crate::support::{FAR, fill, info, numbered, v};
+
+/// Every kind of write, with ranges that expire as it goes.
+fn write_all_kinds(client: &mut Client) {
+    fill(client, "t");
+    client.load_chunks("IPRANGE", "stale", &numbered(500, Some(1)));
+    client.load_chunks("IPRANGE", "emptied", &numbered(500, Some(1)));
+    client.run("IPRANGE.DEL emptied ::1");
+    client.run("IPRANGE.SET stale 0-4 NX EX 1000 FIELDS v again");
+    let mut random = fastrand::Rng::with_seed(1);
+    for step in 0..3000 {
+        let first = random.u32(..300);
+        let range = format!("{first}-{}", first + random.u32(..2));
+        let options = [
+            "", "NX", "GT", "PX 1", "PX 20 GT", "PX 5 NX", "EX 1000", "PXAT 1",
+        ];
+        client.run(&match random.choice(options).unwrap() {
+            _ if step % 5 == 0 => format!("IPRANGE.DEL t {range} {first}"),
+            options => format!("IPRANGE.SET t {range} {options} FIELDS v {step}"),
+        });
+    }
+    client.get_with::<()>(
+        "EVAL",
+        (
+            "redis.call('IPRANGE.SET', KEYS[1], '::7', 'EX', 900)",
+            1,
+            "t",
+        ),
+    );
+    for line in [
+        "MULTI",
+        "IPRANGE.SET t ::8 EX 900",
+        "IPRANGE.SET stale ::9",
+        "EXEC",
+    ] {
+        client.run(line);
+    }
+}
+
+#[test]
+fn a_replica_follows_every_kind_of_write() {
+    let primary = Server::start();
+    let replica = primary.start_replica(Config::default());
+    write_all_kinds(&mut primary.client());
+    replica.await_sync_with(&primary);
+    assert_eq!(replica.client().digest(), primary.client().digest());
+    assert_eq!(
+        info(&mut replica.client(), "stale", "expired-ranges"),
+        500 - 1 - 32
+    );
+    assert!(!replica.client().info("errorstat_ERR").contains("count"));
+    let late = primary.start_replica(Config::default());
+    assert_eq!(late.client().digest(), primary.client().digest());
+}
+
+#[test]
+fn the_aof_replays_to_the_same_table_before_and_after_a_rewrite() {
+    for preamble in ["yes", "no"] {
+        let config = Config::default()
+            .line("appendonly yes")
+            .line("appendfsync no");
+        let mut server = config
+            .line(&format!("aof-use-rdb-preamble {preamble}"))
+            .start();
+        write_all_kinds(&mut server.client());
+        server
+            .client()
+            .load_chunks("IPRANGE", "big", &numbered(60_000, None));
+        let digest = server.client().digest();
+        // Replay happens at a later time, when more has expired.
+        std::thread::sleep(std::time::Duration::from_millis(25));
+        server.restart();
+        assert_eq!(server.client().digest(), digest);
+        server.client().rewrite_aof();
+        server.restart();
+        assert_eq!(server.client().digest(), digest);
+    }
+}
+
+#[test]
+fn replayed_writes_are_bound_by_neither_the_clock_nor_the_limits() {
+    let mut aof = Vec::new();
+    for depth in 0..1100 {
+        encode(
+            &mut aof,
+            &[
+                "IPRANGE.SET",
+                "deep",
+                &format!("0-{depth}"),
+                "PXAT",
+                &FAR.to_string(),
+            ],
+        );
+    }
+    encode(
+        &mut aof,
+        &[
+            "IPRANGE.SET",
+            "large",
+            "1",
+            "FIELDS",
+            "v",
+            &"x".repeat(2 << 20),
+        ],
+    );
+    for address in ["1", "2", "3"] {
+        encode(&mut aof, &["IPRANGE.SET", "old", address, "PXAT", "1"]);
+    }
+    encode(&mut aof, &["IPRANGE.DEL", "old", "2"]);
+    let config = Config::default()
+        .line("appendonly yes")
+        .line("aof-use-rdb-preamble no");
+    let mut server = config.file("appendonly.aof", &aof).start();
+    let check = |client: &mut Client| {
+        assert_eq!(client.int("IPRANGE.CARD deep"), 1100);
+        assert_eq!(v(client, "large", "1").unwrap().len(), 2 << 20);
+        assert_eq!(info(client, "old", "expired-ranges"), 2);
+    };
+    check(&mut server.client());
+    server.client().rewrite_aof();
+    server.restart();
+    check(&mut server.client());
+    check(&mut server.start_replica(Config::default()).client());
+}
