@@ -5,8 +5,9 @@ use std::ptr;
 
 use redis_module::raw::{RedisModuleDigest, RedisModuleIO, RedisModuleString};
 
-use super::Part;
 use super::change::with_argv;
+use super::string::OwnedString;
+use super::{Arg, Part};
 use crate::error::Result;
 
 pub struct RdbWriter(pub(super) *mut RedisModuleIO);
@@ -75,8 +76,10 @@ impl AofWriter {
     /// Writes a command on the value's key; the parts follow the key.
     pub fn emit(&mut self, command: &'static CStr, parts: &[Part<'_>]) {
         let (command, format) = (command.as_ptr(), c"v".as_ptr());
+        // The server keeps this key's name on its stack, and stops if "v" tries to retain it.
+        let key = OwnedString::new(Arg(self.key).bytes());
         // SAFETY: the stream and the strings are live, and "v" takes an array and its length.
-        with_argv(self.key, parts, |argv| unsafe {
+        with_argv(key.as_raw(), parts, |argv| unsafe {
             api!(RedisModule_EmitAOF)(self.io, command, format, argv.as_ptr(), argv.len());
         });
     }
