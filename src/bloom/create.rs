@@ -44,10 +44,9 @@ pub fn create(context: &Context, name: &Arg, spec: Spec) -> Result {
     let rate = format!("{:e}", spec.error_rate);
     let mut parts = Vec::with_capacity(10);
     parts.extend([Part::Bytes(rate.as_bytes()), Part::Integer(spec.capacity)]);
-    match spec.scaling {
-        true => parts.extend([word("EXPANSION"), Part::Integer(spec.expansion.into())]),
-        false => parts.push(word("NONSCALING")),
-    }
+    // RedisBloom reads the classic form alike, and refuses the others for their length.
+    let expansion = if spec.scaling { spec.expansion } else { 0 };
+    parts.extend([word("EXPANSION"), Part::Integer(expansion.into())]);
     if let Kind::Window(span) = spec.kind {
         parts.extend([word("WINDOW"), Part::Integer(span.seconds.into())]);
         parts.extend([word("SLICES"), Part::Integer(span.slices.into())]);

@@ -41,6 +41,10 @@ unsafe extern "C" fn RedisModule_OnLoad(
         if raw::Export_RedisModule_Init(context, name, version(), api_version) == FAILED {
             return FAILED;
         }
+        if look_up::<fn()>(c"RedisModule_DefragAlloc").is_none() {
+            warn("the module needs Redis 6.2 or later, or Valkey");
+            return FAILED;
+        }
         api!(RedisModule_SetModuleOptions)(context, options().cast_signed());
         api!(RedisModule_RegisterInfoFunc)(context, Some(info));
         Arg::list(argv, argc)

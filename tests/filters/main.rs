@@ -1,0 +1,12 @@
+//! The `BF.*` commands through a real server.
+
+mod bad_input;
+mod bulk;
+mod chunks;
+mod keys;
+mod live_redisbloom;
+mod recordings;
+mod settings;
+mod support;
+mod whole_filters;
+mod windows;
