@@ -13,7 +13,7 @@ pid=
 unset REDISCLI_AUTH
 
 stop() {
-    if [ -n "$pid" ]; then kill "$pid" 2>/dev/null && wait "$pid" || true; fi
+    if kill "$pid" 2>/dev/null; then wait "$pid" || true; fi
     rm -rf "$dir"
 }
 trap stop EXIT

@@ -68,7 +68,7 @@ fn lines_are_cut_as_documented() {
     }
     assert_eq!(
         client.get_with::<Vec<u8>>("BF.BULKEXISTS bulk LINES", ""),
-        []
+        b""
     );
     assert_eq!(
         client.get_with::<Vec<u8>>("BF.BULKEXISTS missing LINES", "a\n".repeat(9)),

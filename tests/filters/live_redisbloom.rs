@@ -173,6 +173,7 @@ fn classic_filters_go_back_by_rdb_aof_replication_and_chunks() {
     client.run("BF.RESERVE large 0.001 10000000 EXPANSION 3");
     add(&mut client, "large", 0..3_000);
     add(&mut client, "grown", 0..3_000);
+    client.await_children();
     client.run("SAVE");
     follower.await_sync_with(&ours);
 
