@@ -1,6 +1,6 @@
 //! The `br-ranges` type: what a key holds, and how the server saves, copies and frees it.
 
-use bloomrange_iptable::{ChunkError, Defragmenter, Limits, Stored, Table};
+use bloomrange_iptable::{Defragmenter, Limits, Stored, Table};
 
 use crate::error::{Error, Result};
 use crate::host::{
@@ -61,35 +61,44 @@ pub fn within_limits<T, E: std::error::Error>(
     .map_err(refusal)
 }
 
+/// In an RDB value it precedes each chunk, and [`end_mark`] follows the last.
+const CHUNK_FOLLOWS: u64 = 1;
+
+fn end_mark(stored: &Stored) -> u64 {
+    if stored.table().is_some() { 0 } else { 2 }
+}
+
 impl Value for Ranges {
     fn registrations() -> &'static [Registration] {
         &TYPE
     }
 
-    /// Whether the table is whole, its chunks, and an empty string.
     fn save(&self, rdb: &mut RdbWriter) {
-        rdb.unsigned(self.0.table().is_some().into());
-        self.0.chunks().for_each(|chunk| rdb.bytes(&chunk.data));
-        rdb.bytes(b"");
+        for chunk in self.0.chunks() {
+            rdb.unsigned(CHUNK_FOLLOWS);
+            rdb.bytes(&chunk.data);
+        }
+        rdb.unsigned(end_mark(&self.0));
     }
 
     fn load(rdb: &mut RdbReader, _: &Registration, version: u32) -> Result<Self> {
         if version != RDB_VERSION {
             return Err(format!("version {version} needs a newer bloomrange").into());
         }
-        let reason = |cause: ChunkError| Error::from(cause.to_string());
-        let whole = rdb.unsigned()?;
-        let mut stored =
-            Stored::from_first_chunk(None, &rdb.bytes()?, &Limits::STORED).map_err(reason)?;
-        while let chunk @ [_, ..] = &*rdb.bytes()? {
-            stored
-                .load_chunk(None, chunk, &Limits::STORED)
-                .map_err(reason)?;
+        let mut load: Option<Stored> = None;
+        loop {
+            let loaded = match (rdb.unsigned()?, load) {
+                (CHUNK_FOLLOWS, None) => {
+                    Stored::from_first_chunk(None, &rdb.bytes()?, &Limits::STORED)
+                }
+                (CHUNK_FOLLOWS, Some(mut stored)) => stored
+                    .load_chunk(None, &rdb.bytes()?, &Limits::STORED)
+                    .map(|()| stored),
+                (mark, Some(stored)) if mark == end_mark(&stored) => return Ok(Self(stored)),
+                _ => return Err("a chunk is missing".into()),
+            };
+            load = Some(loaded.map_err(|cause| cause.to_string())?);
         }
-        if whole != u64::from(stored.table().is_some()) {
-            return Err("the chunks do not end as the header says".into());
-        }
-        Ok(Self(stored))
     }
 
     fn rewrite(&self, aof: &mut AofWriter) {

@@ -109,6 +109,7 @@ fn an_unfinished_load_survives_restarts_rewrites_and_full_syncs_with_its_ttl() {
     assert!(chunks.len() > 5);
     let config = Config::default()
         .line("appendonly yes")
+        .line("appendfsync no")
         .line("aof-use-rdb-preamble no");
     let mut server = config.start();
     let step = |server: &Server, index: usize| {

@@ -52,7 +52,7 @@ fn a_replica_follows_every_kind_of_write() {
         info(&mut replica.client(), "stale", "expired-ranges"),
         500 - 1 - 32
     );
-    assert!(!replica.client().info("errorstat_ERR").contains("count"));
+    assert!(!replica.log().contains("CRITICAL"), "{}", replica.log());
     let late = primary.start_replica(Config::default());
     assert_eq!(late.client().digest(), primary.client().digest());
 }
