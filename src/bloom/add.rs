@@ -177,12 +177,15 @@ fn add_to(
 ) -> Result<Option<Outcome>> {
     let mut clock = None;
     let mut key = context.write(name);
-    if open::filter(&key)?.is_none() {
+    let mut found = key.get_mut::<Filter>();
+    if !matches!(found, Ok(Some(_))) {
+        drop(found);
         drop(key);
         create_for_add(context, name, options, &mut clock)?;
         key = context.write(name);
+        found = key.get_mut();
     }
-    let mut filter = key.get_mut::<Filter>()?.ok_or(open::NOT_FOUND)?;
+    let mut filter = found?.ok_or(open::NOT_FOUND)?;
     let span = filter.span();
     options.wishes.check_window(span)?;
     let Some(when) = resolve_time(context, span, options.at, &mut clock)? else {
@@ -201,6 +204,7 @@ fn create_for_add(
     options: &AddOptions,
     clock: &mut Option<u64>,
 ) -> Result {
+    open::filter(&context.write(name))?;
     if options.no_create {
         return Err(open::NOT_FOUND.into());
     }

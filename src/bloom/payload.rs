@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 
 use memchr::memchr_iter;
+use wide::u8x32;
 
 use crate::args::Word;
 use crate::error::{Error, Result};
@@ -62,38 +63,22 @@ impl<'a> Payload<'a> {
     }
 
     /// Calls `work` with the items, `BATCH` at a time, until it breaks.
-    pub fn for_each_batch(&self, work: impl FnMut(&[&[u8]]) -> ControlFlow<()>) {
-        match self.width {
-            Some(width) => self.in_batches(self.bytes.chunks_exact(width), work),
-            None => self.in_batches(self.lines(), work),
-        }
-    }
-
-    fn in_batches(
-        &self,
-        mut items: impl Iterator<Item = &'a [u8]>,
-        mut work: impl FnMut(&[&[u8]]) -> ControlFlow<()>,
-    ) {
+    pub fn for_each_batch(&self, mut work: impl FnMut(&[&[u8]]) -> ControlFlow<()>) {
         let mut batch = Vec::with_capacity(self.items.min(BATCH));
-        loop {
+        let mut rest = self.bytes;
+        while !rest.is_empty() {
             batch.clear();
-            batch.extend(items.by_ref().take(BATCH));
-            if batch.is_empty() || work(&batch).is_break() {
+            rest = match self.width {
+                Some(width) => {
+                    batch.extend(rest.chunks_exact(width).take(BATCH));
+                    &rest[batch.len() * width..]
+                }
+                None => take_lines(rest, &mut batch),
+            };
+            if work(&batch).is_break() {
                 return;
             }
         }
-    }
-
-    fn lines(&self) -> impl Iterator<Item = &'a [u8]> {
-        let (bytes, mut start) = (self.bytes, 0);
-        let mut ends = memchr_iter(b'\n', bytes);
-        (0..self.items).map(move |_| {
-            let Some(end) = ends.next() else {
-                return &bytes[start..];
-            };
-            let line = &bytes[std::mem::replace(&mut start, end + 1)..end];
-            line.strip_suffix(b"\r").unwrap_or(line)
-        })
     }
 
     /// A payload of just the first items; there must be more than that.
@@ -107,4 +92,30 @@ impl<'a> Payload<'a> {
         };
         &self.bytes[..length]
     }
+}
+
+/// Fills the batch with lines, and returns what is left. One comparison finds all the line ends in
+/// a block: a search for each short line would cost as much as the filter does.
+fn take_lines<'a>(bytes: &'a [u8], batch: &mut Vec<&'a [u8]>) -> &'a [u8] {
+    const BLOCK: usize = 32;
+    let (blocks, tail) = bytes.as_chunks::<BLOCK>();
+    let mut padded_tail = [0; BLOCK];
+    padded_tail[..tail.len()].copy_from_slice(tail);
+    let mut start = 0;
+    for (index, block) in blocks.iter().chain([&padded_tail]).enumerate() {
+        let mut ends = u8x32::from_array(*block)
+            .simd_eq(u8x32::splat(b'\n'))
+            .to_bitmask();
+        while ends != 0 {
+            let end = index * BLOCK + ends.trailing_zeros() as usize;
+            let line = &bytes[start..end];
+            batch.push(line.strip_suffix(b"\r").unwrap_or(line));
+            (start, ends) = (end + 1, ends & (ends - 1));
+            if batch.len() == BATCH {
+                return &bytes[start..];
+            }
+        }
+    }
+    batch.extend(Some(&bytes[start..]).filter(|unended| !unended.is_empty()));
+    &[]
 }

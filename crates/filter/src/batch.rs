@@ -1,5 +1,6 @@
 //! The hot loops. Items go through in groups, so that their cache misses overlap.
 
+use arrayvec::ArrayVec;
 use multiversion::multiversion;
 
 use crate::cpu::prefetch;
@@ -7,168 +8,319 @@ use crate::hash::{Hash, Hashing};
 use crate::layout::Layout;
 use crate::link::Link;
 
-/// The most items that these functions take at once. An index into a group fits a byte.
+/// The most items that are worked on together.
 pub const GROUP: usize = 128;
-/// A group this small cannot keep memory busy by itself, so it asks for all links' lines at once.
-const FEW: usize = 4;
 /// How many cache lines an insertion asks for ahead of the one that it is setting.
-const LINES_AHEAD: usize = 48;
+const LINES_AHEAD: usize = 64;
+/// A lone item asks for so many of each link's lines before it tests any.
+const STEPS_AT_ONCE: u32 = 4;
 
 pub trait Links<'a, L: 'a>: Iterator<Item = &'a Link<L>> + Clone {}
 
 impl<'a, L: 'a, I: Iterator<Item = &'a Link<L>> + Clone> Links<'a, L> for I {}
 
-/// Hashes a group as the links need, and lends the hashes to `work`.
+/// Writes to `found` whether one of the links holds each item.
 #[inline(always)]
-pub fn with_hashes<R>(
-    hashing: Hashing,
+pub fn contains<'a, L: Layout>(
+    links: impl Links<'a, L>,
     items: &[impl AsRef<[u8]>],
-    work: impl FnOnce(&[Hash]) -> R,
-) -> R {
-    let (mut few, mut many);
-    // A single item should not pay for clearing a whole group's buffer.
-    let hashes = if items.len() <= FEW {
-        few = [Hash::default(); FEW];
-        &mut few[..items.len()]
-    } else {
-        many = [Hash::default(); GROUP];
-        &mut many[..items.len()]
-    };
-    for (hash, item) in hashes.iter_mut().zip(items) {
-        *hash = hashing.hash(item.as_ref());
+    found: &mut [bool],
+) {
+    match (items, found) {
+        ([item], [found]) => *found = contains_one(links, item.as_ref()),
+        (items, found) => contains_many(links, items, found),
     }
-    work(hashes)
+}
+
+/// Adds up to a group of items, in order, to `newest`, unless it or `older` holds them. Writes to
+/// `present` whether any of the links did. Stops at the first new item that a full link has no
+/// room for, and returns how many came before it.
+#[inline(always)]
+pub fn add<'a, 'b, L: Layout>(
+    newest: &mut Link<L>,
+    older: impl Links<'a, L>,
+    others: impl Links<'b, L>,
+    items: &[impl AsRef<[u8]>],
+    present: &mut [bool],
+) -> usize {
+    match (items, present) {
+        ([item], [present]) => {
+            let held = add_one(newest, older, others, item.as_ref());
+            *present = held == Some(true);
+            held.is_some().into()
+        }
+        (items, present) => add_many(newest, older, others, items, present),
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+bmi2", "x86_64+avx2+bmi2"))]
+fn contains_one<'a, L: Layout>(links: impl Links<'a, L>, item: &[u8]) -> bool {
+    let hash = hashing(links.clone()).hash(item);
+    ask_for_lines(links.clone(), hash);
+    any_holds(links, hash)
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+bmi2", "x86_64+avx2+bmi2"))]
+fn add_one<'a, 'b, L: Layout>(
+    newest: &mut Link<L>,
+    older: impl Links<'a, L>,
+    others: impl Links<'b, L>,
+    item: &[u8],
+) -> Option<bool> {
+    let hash = hashing_for_add(newest, older.clone(), others.clone()).hash(item);
+    let layout = newest.plan.layout;
+    ask_for_steps(layout, newest.bytes(), hash, layout.steps());
+    ask_for_lines(older.clone(), hash);
+    ask_for_lines(others.clone(), hash);
+    if any_holds(older, hash) {
+        return Some(true);
+    }
+    let mut room = newest.room();
+    let held = insert(layout, newest.bytes_mut(), hash, &mut room)?;
+    newest.items += u64::from(!held);
+    Some(held || any_holds(others, hash))
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+bmi2", "x86_64+avx2+bmi2"))]
+fn contains_many<'a, L: Layout>(
+    links: impl Links<'a, L>,
+    items: &[impl AsRef<[u8]>],
+    found: &mut [bool],
+) {
+    found.fill(false);
+    let hashing = hashing(links.clone());
+    let mut rest = links;
+    let Some(first) = rest.next() else { return };
+    let (layout, bytes) = (first.plan.layout, first.bytes());
+    for (items, found) in items.chunks(GROUP).zip(found.chunks_mut(GROUP)) {
+        let mut hashes = ArrayVec::<Hash, GROUP>::new();
+        let mut probes = Probes::<L>::new();
+        for (place, item) in items.iter().enumerate() {
+            let hash = hashing.hash(item.as_ref());
+            // Memory can work on the first lines while the rest of the group is hashed.
+            probes.push((place as u8, ask(layout, bytes, hash, 0)));
+            hashes.push(hash);
+        }
+        finish_search(first, &mut probes, &hashes, found);
+        find(rest.clone(), &hashes, found);
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+bmi2", "x86_64+avx2+bmi2"))]
+fn add_many<'a, 'b, L: Layout>(
+    newest: &mut Link<L>,
+    older: impl Links<'a, L>,
+    others: impl Links<'b, L>,
+    items: &[impl AsRef<[u8]>],
+    present: &mut [bool],
+) -> usize {
+    let hashing = hashing_for_add(newest, older.clone(), others.clone());
+    let (layout, room_before) = (newest.plan.layout, newest.room());
+    let (bytes, mut room) = (newest.bytes_mut(), room_before);
+    let ahead = LINES_AHEAD.div_ceil(layout.steps() as usize);
+    let mut hashes = ArrayVec::<Hash, GROUP>::new();
+    for item in items {
+        let hash = hashing.hash(item.as_ref());
+        if hashes.len() < ahead {
+            ask_for_steps(layout, bytes, hash, layout.steps());
+        }
+        hashes.push(hash);
+    }
+    present.fill(false);
+    find(older, &hashes, present);
+
+    let mut taken = 0;
+    for (&hash, present) in hashes.iter().zip(&mut *present) {
+        if let Some(&later) = hashes.get(taken + ahead) {
+            ask_for_steps(layout, bytes, later, layout.steps());
+        }
+        if !*present {
+            let Some(held) = insert(layout, bytes, hash, &mut room) else {
+                break;
+            };
+            *present = held;
+        }
+        taken += 1;
+    }
+    newest.items += room_before - room;
+    find(others, &hashes[..taken], &mut present[..taken]);
+    taken
 }
 
 #[inline(always)]
-pub fn hashing<'a, L: Layout>(links: impl Links<'a, L>) -> Hashing {
+fn hashing<'a, L: Layout>(links: impl Links<'a, L>) -> Hashing {
     links
         .map(|link| link.plan.layout.hashing())
         .fold(Hashing::Once, Hashing::max)
 }
 
-/// Sets `found` for each item that one of the links holds. Items found already are skipped.
-#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+bmi2", "x86_64+avx2+bmi2"))]
-pub fn find<'a, L: Layout>(links: impl Links<'a, L>, hashes: &[Hash], found: &mut [bool]) {
-    if hashes.len() <= FEW {
-        for (&hash, found) in hashes.iter().zip(found) {
-            *found = *found || holds_one(links.clone(), hash);
-        }
-        return;
-    }
-    let mut sought = Indexes::of_unset(found);
-    for link in links {
-        let (layout, bytes) = (link.plan.layout, link.bytes());
-        // Nearly all absent items fail the first step, so later lines are fetched only for the rest.
-        let mut passing = sought;
-        for step in 0..layout.steps() {
-            for &index in passing.as_slice() {
-                prefetch(bytes, layout.locate(hashes[usize::from(index)], step));
-            }
-            passing.retain(
-                #[inline(always)]
-                |index| layout.test(bytes, hashes[index], step),
-            );
-            if passing.length == 0 {
-                break;
-            }
-        }
-        if passing.length > 0 {
-            passing
-                .as_slice()
-                .iter()
-                .for_each(|&index| found[usize::from(index)] = true);
-            sought.retain(|index| !found[index]);
-        }
+#[inline(always)]
+fn hashing_for_add<'a, 'b, L: Layout>(
+    newest: &Link<L>,
+    older: impl Links<'a, L>,
+    others: impl Links<'b, L>,
+) -> Hashing {
+    newest
+        .plan
+        .layout
+        .hashing()
+        .max(hashing(older))
+        .max(hashing(others))
+}
+
+/// Starts fetching the step's cache line.
+#[inline(always)]
+fn ask<L: Layout>(layout: L, bytes: &[u8], hash: Hash, step: u32) -> L::Probe {
+    let probe = layout.probe(hash, step);
+    prefetch(bytes, L::offset(probe));
+    probe
+}
+
+#[inline(always)]
+fn ask_for_steps<L: Layout>(layout: L, bytes: &[u8], hash: Hash, steps: u32) {
+    for step in 0..steps {
+        ask(layout, bytes, hash, step);
     }
 }
 
 #[inline(always)]
-fn holds_one<'a, L: Layout>(links: impl Links<'a, L>, hash: Hash) -> bool {
-    for link in links.clone() {
+fn ask_for_lines<'a, L: Layout>(links: impl Links<'a, L>, hash: Hash) {
+    for link in links {
         let layout = link.plan.layout;
-        for step in 0..layout.steps().min(3) {
-            prefetch(link.bytes(), layout.locate(hash, step));
+        ask_for_steps(
+            layout,
+            link.bytes(),
+            hash,
+            layout.steps().min(STEPS_AT_ONCE),
+        );
+    }
+}
+
+// These two are plain loops, since a closure might be compiled without the chosen instructions.
+#[inline(always)]
+fn holds<L: Layout>(layout: L, bytes: &[u8], hash: Hash) -> bool {
+    for step in 0..layout.steps() {
+        if !layout.test(bytes, layout.probe(hash, step)) {
+            return false;
         }
     }
-    'links: for link in links {
-        let (layout, bytes) = (link.plan.layout, link.bytes());
-        for step in 0..layout.steps() {
-            if !layout.test(bytes, hash, step) {
-                continue 'links;
-            }
+    true
+}
+
+#[inline(always)]
+fn any_holds<'a, L: Layout>(links: impl Links<'a, L>, hash: Hash) -> bool {
+    for link in links {
+        if holds(link.plan.layout, link.bytes(), hash) {
+            return true;
         }
-        return true;
     }
     false
 }
 
-/// Adds, in order, the items that are not `present`, and sets that for those the link held.
-/// Stops at the first new item that a full link has no room for, and returns its index.
-#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+bmi2", "x86_64+avx2+bmi2"))]
-pub fn insert<L: Layout>(link: &mut Link<L>, hashes: &[Hash], present: &mut [bool]) -> usize {
-    let (layout, capacity, mut items) = (link.plan.layout, link.plan.capacity, link.items);
-    let ahead = LINES_AHEAD.div_ceil(layout.steps() as usize);
-    let (bytes, mut asked, mut done) = (link.bytes_mut(), 0, 0);
-    while done < hashes.len() {
-        while asked < hashes.len().min(done + ahead) {
-            for step in 0..layout.steps() {
-                prefetch(bytes, layout.locate(hashes[asked], step));
-            }
-            asked += 1;
-        }
-        if !present[done] {
-            let (hash, mut held) = (hashes[done], true);
-            if items < capacity {
-                for step in 0..layout.steps() {
-                    held &= layout.set(bytes, hash, step);
-                }
-            } else if !(0..layout.steps()).all(|step| layout.test(bytes, hash, step)) {
-                break;
-            }
-            present[done] = held;
-            items += u64::from(!held);
-        }
-        done += 1;
+/// Whether the item was there before, or `None` if it was not and there is no room.
+#[inline(always)]
+fn insert<L: Layout>(layout: L, bytes: &mut [u8], hash: Hash, room: &mut u64) -> Option<bool> {
+    if *room == 0 {
+        return holds(layout, bytes, hash).then_some(true);
     }
-    link.items = items;
-    done
+    let mut held = true;
+    for step in 0..layout.steps() {
+        held &= layout.set(bytes, layout.probe(hash, step));
+    }
+    *room -= u64::from(!held);
+    Some(held)
 }
 
-/// Places in a group.
+/// Sets `found` for each item of a group that one of the links holds. Items found already are
+/// skipped.
+#[inline(always)]
+fn find<'a, L: Layout>(links: impl Links<'a, L>, hashes: &[Hash], found: &mut [bool]) {
+    let (mut sought, mut is_stale) = (Places::NONE, true);
+    let mut probes = Probes::<L>::new();
+    for link in links {
+        if is_stale {
+            sought.set((0..).zip(found.iter().map(|found| !found)));
+        }
+        ask_all(link, &sought, hashes, 0, &mut probes);
+        is_stale = finish_search(link, &mut probes, hashes, found);
+    }
+}
+
+/// Probes whose lines are on their way, each with its item's place in the group.
+type Probes<L> = ArrayVec<(u8, <L as Layout>::Probe), GROUP>;
+
+#[inline(always)]
+fn ask_all<L: Layout>(
+    link: &Link<L>,
+    places: &Places,
+    hashes: &[Hash],
+    step: u32,
+    probes: &mut Probes<L>,
+) {
+    let (layout, bytes) = (link.plan.layout, link.bytes());
+    probes.clear();
+    probes.extend(places.as_slice().iter().map(
+        #[inline(always)]
+        |&place| (place, ask(layout, bytes, hashes[usize::from(place)], step)),
+    ));
+}
+
+/// Goes on from the probes of the link's first step, and returns whether it found any item. Nearly
+/// all absent items fail that step, so later lines are fetched only for the rest.
+#[inline(always)]
+fn finish_search<L: Layout>(
+    link: &Link<L>,
+    probes: &mut Probes<L>,
+    hashes: &[Hash],
+    found: &mut [bool],
+) -> bool {
+    let (layout, bytes) = (link.plan.layout, link.bytes());
+    let mut passing = Places::NONE;
+    for step in 1..layout.steps() {
+        passing.set(probes.iter().map(
+            #[inline(always)]
+            |&(place, probe)| (place, layout.test(bytes, probe)),
+        ));
+        if passing.length == 0 {
+            return false;
+        }
+        ask_all(link, &passing, hashes, step, probes);
+    }
+    let mut any = false;
+    for &(place, probe) in probes.iter() {
+        let passed = layout.test(bytes, probe);
+        found[usize::from(place)] = passed;
+        any |= passed;
+    }
+    any
+}
+
+/// Some of the places in a group.
 #[derive(Clone, Copy)]
-struct Indexes {
-    indexes: [u8; GROUP],
+struct Places {
+    places: [u8; GROUP],
     length: usize,
 }
 
-impl Indexes {
+impl Places {
+    const NONE: Self = Self {
+        places: [0; GROUP],
+        length: 0,
+    };
+
+    /// Keeps the places marked true, with no branch on marks that no processor could predict.
     #[inline(always)]
-    fn of_unset(flags: &[bool]) -> Self {
-        let mut all = Self {
-            indexes: std::array::from_fn(|index| index as u8),
-            length: flags.len(),
-        };
-        if flags.contains(&true) {
-            all.retain(|index| !flags[index]);
+    fn set(&mut self, marked: impl Iterator<Item = (u8, bool)>) {
+        let mut length = 0;
+        for (place, is_kept) in marked {
+            self.places[length % GROUP] = place;
+            length += usize::from(is_kept);
         }
-        all
+        self.length = length;
     }
 
     #[inline(always)]
     fn as_slice(&self) -> &[u8] {
-        &self.indexes[..self.length]
-    }
-
-    /// Has no branch on the answer, which no processor could predict.
-    #[inline(always)]
-    fn retain(&mut self, keep: impl Fn(usize) -> bool) {
-        let mut kept = 0;
-        for place in 0..self.length {
-            let index = self.indexes[place % GROUP];
-            self.indexes[kept % GROUP] = index;
-            kept += usize::from(keep(index.into()));
-        }
-        self.length = kept;
+        &self.places[..self.length]
     }
 }

@@ -30,22 +30,6 @@ pub struct Added {
     pub error: Option<Error>,
 }
 
-/// Sets `found` for each item that one of the links holds.
-#[inline(always)]
-pub fn contains<'a, L: Layout>(
-    links: impl Links<'a, L>,
-    items: &[impl AsRef<[u8]>],
-    found: &mut [bool],
-) {
-    let hashing = batch::hashing(links.clone());
-    found.fill(false);
-    for (items, found) in items.chunks(GROUP).zip(found.chunks_mut(GROUP)) {
-        batch::with_hashes(hashing, items, |hashes| {
-            batch::find(links.clone(), hashes, found)
-        });
-    }
-}
-
 impl<L: Layout> Chain<L> {
     /// `held` is what the rest of the filter takes.
     pub fn new(capacity: u64, growth: Growth, held: u64, limit: &impl Limit) -> Result<Self> {
@@ -75,22 +59,12 @@ impl<L: Layout> Chain<L> {
         let mut added = Added::default();
         while added.taken < items.len() && added.error.is_none() {
             let group = added.taken..items.len().min(added.taken + GROUP);
-            let hashing = batch::hashing(self.links.iter()).max(batch::hashing(others.clone()));
             let Some((newest, older)) = self.links.split_last_mut() else {
                 break;
             };
-            let (present, count_before) = (&mut present[group.clone()], newest.items);
-            present.fill(false);
-            added.taken += batch::with_hashes(hashing, &items[group.clone()], |hashes| {
-                if !older.is_empty() {
-                    batch::find(older.iter().rev(), hashes, present);
-                }
-                let taken = batch::insert(newest, hashes, present);
-                if others.clone().next().is_some() {
-                    batch::find(others.clone(), &hashes[..taken], &mut present[..taken]);
-                }
-                taken
-            });
+            let count_before = newest.items;
+            let (items, present) = (&items[group.clone()], &mut present[group.clone()]);
+            added.taken += batch::add(newest, older.iter().rev(), others.clone(), items, present);
             added.changed |= newest.items != count_before;
             if added.taken < group.end {
                 added.error = self

@@ -100,19 +100,12 @@ impl Classic {
             error_rate,
         })
     }
-
-    #[inline(always)]
-    fn position(self, hash: Hash, step: u32) -> usize {
-        let probe = hash
-            .first
-            .wrapping_add(hash.second.wrapping_mul(step.into()));
-        // The quotient is at most one short.
-        let rest = probe - high_product(probe, self.reciprocal) * self.bits;
-        rest.min(rest.wrapping_sub(self.bits)) as usize
-    }
 }
 
 impl Layout for Classic {
+    /// The number of a bit.
+    type Probe = usize;
+
     fn first_link(capacity: u64, growth: Growth) -> Result<Plan<Self>> {
         let options = option::EXACT_SIZE | option::HASH_64;
         match growth.scaling {
@@ -155,22 +148,30 @@ impl Layout for Classic {
     }
 
     #[inline(always)]
-    fn locate(self, hash: Hash, step: u32) -> usize {
-        self.position(hash, step) / 8
+    fn probe(self, hash: Hash, step: u32) -> usize {
+        let number = hash
+            .first
+            .wrapping_add(hash.second.wrapping_mul(step.into()));
+        // The quotient is at most one short.
+        let rest = number - high_product(number, self.reciprocal) * self.bits;
+        rest.min(rest.wrapping_sub(self.bits)) as usize
     }
 
     #[inline(always)]
-    fn test(self, bytes: &[u8], hash: Hash, step: u32) -> bool {
-        let position = self.position(hash, step);
-        bytes[position / 8].view_bits::<Lsb0>()[position % 8]
+    fn offset(bit: usize) -> usize {
+        bit / 8
     }
 
     #[inline(always)]
-    fn set(self, bytes: &mut [u8], hash: Hash, step: u32) -> bool {
-        let position = self.position(hash, step);
-        bytes[position / 8]
+    fn test(self, bytes: &[u8], bit: usize) -> bool {
+        bytes[bit / 8].view_bits::<Lsb0>()[bit % 8]
+    }
+
+    #[inline(always)]
+    fn set(self, bytes: &mut [u8], bit: usize) -> bool {
+        bytes[bit / 8]
             .view_bits_mut::<Lsb0>()
-            .replace(position % 8, true)
+            .replace(bit % 8, true)
     }
 
     fn error_rate(self, items: u64) -> f64 {
@@ -200,7 +201,7 @@ mod tests {
                 u64::MAX / bits * bits,
             ] {
                 assert_eq!(
-                    layout.position(Hash { first, second: 0 }, 0) as u64,
+                    layout.probe(Hash { first, second: 0 }, 0) as u64,
                     first % bits
                 );
             }

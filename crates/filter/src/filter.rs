@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::iter;
 
+use crate::batch;
 use crate::blocked::Blocked;
-use crate::chain::{self, Added, Chain, Growth};
+use crate::chain::{Added, Chain, Growth};
 use crate::classic::Classic;
 use crate::error::{Limit, Result};
 use crate::layout::Layout;
@@ -123,9 +124,9 @@ impl Filter {
     /// Writes each item's answer to `found`, which is as long as `items`.
     pub fn contains(&self, items: &[impl AsRef<[u8]>], now: u64, found: &mut [bool]) {
         match &self.body {
-            Body::Blocked(chain) => chain::contains(chain.newest_first(), items, found),
-            Body::Classic(chain) => chain::contains(chain.newest_first(), items, found),
-            Body::Window(window) => chain::contains(window.live_links(now), items, found),
+            Body::Blocked(chain) => batch::contains(chain.newest_first(), items, found),
+            Body::Classic(chain) => batch::contains(chain.newest_first(), items, found),
+            Body::Window(window) => batch::contains(window.live_links(now), items, found),
         }
     }
 

@@ -7,6 +7,9 @@ use crate::link::{Link, Plan};
 
 /// The shape of one link. An item's bits are reached in steps, each one cache line.
 pub trait Layout: Copy + PartialEq + 'static {
+    /// Where one step of one item looks.
+    type Probe: Copy;
+
     fn first_link(capacity: u64, growth: Growth) -> Result<Plan<Self>>;
 
     /// `links` is not empty.
@@ -23,14 +26,16 @@ pub trait Layout: Copy + PartialEq + 'static {
 
     fn bits_per_step(self) -> u32;
 
-    /// The offset of a byte in the step's cache line.
-    fn locate(self, hash: Hash, step: u32) -> usize;
+    fn probe(self, hash: Hash, step: u32) -> Self::Probe;
 
-    /// Whether all of the step's bits are set.
-    fn test(self, bytes: &[u8], hash: Hash, step: u32) -> bool;
+    /// Of a byte in the probe's cache line.
+    fn offset(probe: Self::Probe) -> usize;
 
-    /// Sets the step's bits, and returns whether they were all set before.
-    fn set(self, bytes: &mut [u8], hash: Hash, step: u32) -> bool;
+    /// Whether all of the probe's bits are set.
+    fn test(self, bytes: &[u8], probe: Self::Probe) -> bool;
+
+    /// Sets the probe's bits, and returns whether they were all set before.
+    fn set(self, bytes: &mut [u8], probe: Self::Probe) -> bool;
 
     /// The expected rate of false positives with so many items.
     fn error_rate(self, items: u64) -> f64;

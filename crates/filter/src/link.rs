@@ -44,6 +44,11 @@ impl<L: Layout> Link<L> {
         self.bits.get_mut(self.plan.layout.bytes() as usize)
     }
 
+    #[inline(always)]
+    pub fn room(&self) -> u64 {
+        self.plan.capacity.saturating_sub(self.items)
+    }
+
     pub fn memory(&self) -> u64 {
         (self.bits.allocated() + size_of::<Self>()) as u64
     }

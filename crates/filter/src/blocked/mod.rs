@@ -59,14 +59,15 @@ impl Blocked {
             && (1..=WORDS).contains(&self.bits_per_line.into())
     }
 
-    /// A multiply-and-fold mix of the hash and the step. Plain double hashing would tie an item's
-    /// lines to each other, and small filters would miss their rate.
+    /// The hash itself, then multiply-and-fold mixes of it and the step. Plain double hashing would
+    /// tie an item's lines to each other, and small filters would miss their rate.
     #[inline(always)]
     fn pattern(self, hash: Hash, step: u32) -> u64 {
+        if step == 0 {
+            return hash.first;
+        }
         let stride = 0x9e37_79b9_7f4a_7c15 ^ if self.second_hash { hash.second } else { 0 };
-        let state = hash
-            .first
-            .wrapping_add(stride.wrapping_mul(u64::from(step) + 1));
+        let state = hash.first.wrapping_add(stride.wrapping_mul(step.into()));
         let other = state ^ 0xe703_7ed1_a0b4_28db;
         high_product(state, other) ^ state.wrapping_mul(other)
     }
@@ -99,7 +100,15 @@ fn covers(words: [u64; WORDS], mask: [u64; WORDS]) -> bool {
     (0..WORDS).fold(0, |missing, word| missing | mask[word] & !words[word]) == 0
 }
 
+#[derive(Clone, Copy)]
+pub struct Probe {
+    line: usize,
+    pattern: u64,
+}
+
 impl Layout for Blocked {
+    type Probe = Probe;
+
     fn first_link(capacity: u64, growth: Growth) -> Result<Plan<Self>> {
         sizing::plan(capacity, budget::first_rate(growth))
     }
@@ -137,24 +146,31 @@ impl Layout for Blocked {
     }
 
     #[inline(always)]
-    fn locate(self, hash: Hash, step: u32) -> usize {
-        self.line(self.pattern(hash, step)) * LINE_BYTES
+    fn probe(self, hash: Hash, step: u32) -> Probe {
+        let pattern = self.pattern(hash, step);
+        Probe {
+            line: self.line(pattern),
+            pattern,
+        }
     }
 
     #[inline(always)]
-    fn test(self, bytes: &[u8], hash: Hash, step: u32) -> bool {
-        let pattern = self.pattern(hash, step);
+    fn offset(probe: Probe) -> usize {
+        probe.line * LINE_BYTES
+    }
+
+    #[inline(always)]
+    fn test(self, bytes: &[u8], probe: Probe) -> bool {
         covers(
-            words(&bytes.as_chunks().0[self.line(pattern)]),
-            self.mask(pattern),
+            words(&bytes.as_chunks().0[probe.line]),
+            self.mask(probe.pattern),
         )
     }
 
     #[inline(always)]
-    fn set(self, bytes: &mut [u8], hash: Hash, step: u32) -> bool {
-        let pattern = self.pattern(hash, step);
-        let line = &mut bytes.as_chunks_mut().0[self.line(pattern)];
-        let (words, mask) = (words(line), self.mask(pattern));
+    fn set(self, bytes: &mut [u8], probe: Probe) -> bool {
+        let line = &mut bytes.as_chunks_mut().0[probe.line];
+        let (words, mask) = (words(line), self.mask(probe.pattern));
         let covered = covers(words, mask);
         // A needless store would copy the page while a background save runs.
         if !covered {
@@ -178,7 +194,8 @@ mod tests {
         let layout = sizing::plan(4_000_000_000, 0.001).unwrap().layout;
         let mut sixteenths = [0_u32; 16];
         for item in 0..160_000_u32 {
-            let offset = layout.locate(Hashing::Once.hash(&item.to_le_bytes()), 1) as u64;
+            let offset =
+                Blocked::offset(layout.probe(Hashing::Once.hash(&item.to_le_bytes()), 1)) as u64;
             sixteenths[(offset * 16 / layout.bytes()) as usize] += 1;
         }
         assert!(layout.bits() > 13 << 32);

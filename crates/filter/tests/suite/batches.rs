@@ -75,10 +75,14 @@ fn naive_bits(item: &[u8], lines: u64, lines_per_item: u64, bits_per_line: u32) 
         .filter(|mask| mask.count_ones() == bits_per_line)
         .collect();
     let mut bits = Vec::new();
-    for step in 1..=lines_per_item {
+    for step in 0..lines_per_item {
         let state = hash.wrapping_add(step.wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let product = u128::from(state) * u128::from(state ^ 0xe703_7ed1_a0b4_28db);
-        let pattern = (product >> 64) as u64 ^ product as u64;
+        let pattern = if step == 0 {
+            hash
+        } else {
+            (product >> 64) as u64 ^ product as u64
+        };
         let line =
             (u128::from(pattern.wrapping_mul(0xd134_2543_de82_ef95)) * u128::from(lines)) >> 64;
         let words = choices[((pattern >> 48) as usize * choices.len()) >> 16];
