@@ -16,7 +16,9 @@ const GROUPS: &[Group] = &[
     ("windows", filters::windows),
     ("memory", filters::memory),
     ("shapes", filters::shapes),
-    ("ranges", ranges::run),
+    ("ranges", ranges::targets),
+    ("range-shapes", ranges::shapes),
+    ("range-scale", ranges::scale),
     ("import", import::run),
 ];
 

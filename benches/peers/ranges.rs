@@ -1,5 +1,0 @@
-//! The ranges benchmarks.
-
-use crate::report::Report;
-
-pub fn run(_report: &mut Report) {}

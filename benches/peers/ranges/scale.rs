@@ -1,0 +1,204 @@
+//! Tens of millions of ranges, set one by one: memory, and the slowest single command.
+
+use std::thread::sleep;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use bloomrange_iptable::{Address, Range};
+use bloomrange_testkit::{Config, Server};
+
+use super::used_memory;
+use crate::report::{Ceiling, Costs, Report};
+use crate::timing::Requests;
+
+/// The server's CPU time for so many commands bounds that of each. Unlike the slow log's wall time,
+/// it leaves out the moments when the system runs something else.
+const BURST: u32 = 500;
+const THREE_DAYS_MS: u64 = 3 * 86_400_000;
+const MOST_MS: Ceiling = Ceiling::Amount(10.0);
+
+struct Meter {
+    server: Server,
+    slowest: Duration,
+}
+
+impl Meter {
+    fn start() -> Self {
+        Self {
+            server: Config::default().start(),
+            slowest: Duration::ZERO,
+        }
+    }
+
+    /// Sends `line` for each number, and expects replies that start with `reply`. Returns the mean
+    /// nanoseconds.
+    fn each(
+        &mut self,
+        numbers: std::ops::Range<u32>,
+        reply: &str,
+        line: impl Fn(u32) -> String,
+    ) -> f64 {
+        let (mut wire, start) = (self.server.wire(), self.server.cpu_time());
+        let (mut request, mut answer) = (Vec::new(), Vec::new());
+        for first in numbers.clone().step_by(BURST as usize) {
+            let burst = first..numbers.end.min(first + BURST);
+            request.clear();
+            for number in burst.clone() {
+                bloomrange_testkit::encode(&mut request, &Vec::from_iter(line(number).split(' ')));
+            }
+            let before = self.server.cpu_time();
+            wire.send(&request);
+            for _ in burst {
+                answer.clear();
+                wire.receive(&mut answer);
+                assert!(
+                    answer.starts_with(reply.as_bytes()),
+                    "{}",
+                    answer.escape_ascii()
+                );
+            }
+            self.slowest = self.slowest.max(self.server.cpu_time() - before);
+        }
+        (self.server.cpu_time() - start).as_nanos() as f64 / numbers.len() as f64
+    }
+
+    fn report_slowest(&self, report: &mut Report, what: &str) {
+        let work = format!("Slowest run of {BURST} SET, DEL, GET or CARD, {what}");
+        report.memory(&work, "ms", self.slowest.as_secs_f64() * 1e3, None, MOST_MS);
+    }
+}
+
+pub fn run(report: &mut Report) {
+    let ban = |n: u32| Address::v4(scatter(n, 32)).to_string();
+    let ttl = |n: u32| 3_600_000 + u64::from(scatter(!n, 32)) % THREE_DAYS_MS;
+    grow(
+        report,
+        "10 million bans with expiries",
+        10_000_000,
+        &ban,
+        &|n| format!("PX {} FIELDS v abuse", ttl(n)),
+    );
+    grow(
+        report,
+        "10 million bans, each with its own record",
+        10_000_000,
+        &ban,
+        &|n| format!("PX {} FIELDS v case-{n}", ttl(n)),
+    );
+    let block = |n: u32| {
+        Range::v4(scatter(n, 25) << 7, (scatter(n, 25) << 7) + n % 100)
+            .unwrap()
+            .to_string()
+    };
+    grow(
+        report,
+        "20 million disjoint ranges",
+        20_000_000,
+        &block,
+        &|n| format!("FIELDS v {}", n % 100_000),
+    );
+    mass_expiry(report);
+    churn(report);
+}
+
+/// A permutation of the numbers below `2^bits`.
+fn scatter(number: u32, bits: u32) -> u32 {
+    let mix =
+        |x: u32, odd: u32| (x ^ x >> (bits / 2)).wrapping_mul(odd) & (u32::MAX >> (32 - bits));
+    mix(mix(number, 0x85eb_ca6b), 0xc2b2_ae35)
+}
+
+fn grow(
+    report: &mut Report,
+    what: &str,
+    count: u32,
+    range: &dyn Fn(u32) -> String,
+    options: &dyn Fn(u32) -> String,
+) {
+    let mut meter = Meter::start();
+    let (empty, tenth) = (used_memory(&meter.server), count / 10);
+    let set = |n| format!("IPRANGE.SET t {} {}", range(n), options(n));
+    meter.each(0..tenth, ":1", set);
+    let early = (used_memory(&meter.server) - empty) / f64::from(tenth);
+    let sets = meter.each(tenth..count, ":1", set);
+    let late = (used_memory(&meter.server) - empty) / f64::from(count);
+
+    let sample = count / 2..count / 2 + 300_000;
+    let gets = meter.each(sample.clone(), "*", |n| {
+        format!("IPRANGE.GET t {}", range(n).split('-').next().unwrap())
+    });
+    let cards = meter.each(0..10_000, &format!(":{count}\r"), |_| {
+        "IPRANGE.CARD t".into()
+    });
+    let dels = meter.each(sample, ":1", |n| format!("IPRANGE.DEL t {}", range(n)));
+    for (command, cost) in [("SET", sets), ("GET", gets), ("CARD", cards), ("DEL", dels)] {
+        let costs = Costs {
+            ours: vec![cost],
+            peer: Vec::new(),
+        };
+        report.speed(&format!("IPRANGE.{command}, {what}"), "ns", &costs, None);
+    }
+    meter.report_slowest(report, what);
+    let work = format!("Memory a range, {what}, against a tenth as many");
+    report.memory(&work, "B", late, Some(early), Ceiling::TimesPeer(1.1));
+}
+
+/// Each write then reclaims its full share.
+fn mass_expiry(report: &mut Report) {
+    const COUNT: u32 = 10_000_000;
+    let mut meter = Meter::start();
+    let now = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap()
+        .as_millis() as u64;
+    let ban = |n| {
+        (
+            Address::v4(scatter(n, 32)).into(),
+            String::new(),
+            Some(now - u64::from(n)),
+        )
+    };
+    super::load(&meter.server, "t", (0..COUNT).map(ban));
+    meter.each(0..10_000, ":0\r", |_| "IPRANGE.CARD t".into());
+    for n in (0..20_000).step_by(50) {
+        meter.each(n..n + 50, ":1", |n| {
+            format!("IPRANGE.SET t {}", scatter(n, 32))
+        });
+    }
+    let work = "Slowest run of 500 CARD or 50 SET, 10 million expired bans";
+    report.memory(work, "ms", meter.slowest.as_secs_f64() * 1e3, None, MOST_MS);
+}
+
+/// Generations of bans, each with its own record, that expire before the next has come in.
+fn churn(report: &mut Report) {
+    const GENERATION: u32 = 100_000;
+    let server = Server::start();
+    let mut peaks = Vec::new();
+    let empty = used_memory(&server);
+    for generation in 0..20 {
+        let mut bans = Requests::default();
+        for n in generation * GENERATION..(generation + 1) * GENERATION {
+            let (address, case) = (scatter(n, 32).to_string(), format!("{n:08}"));
+            bans.push(&[
+                "IPRANGE.SET",
+                "t",
+                &address,
+                "PX",
+                "1000",
+                "FIELDS",
+                "case",
+                &case,
+            ]);
+        }
+        assert!(bans.time(&server).replies == b":1\r\n".repeat(GENERATION as usize));
+        peaks.push((used_memory(&server) - empty) / 1e6);
+        sleep(Duration::from_secs(1));
+    }
+    let work = "Memory of a blocklist after 20 turnovers, against after 2";
+    report.memory(
+        work,
+        "MB",
+        peaks[19],
+        Some(peaks[1]),
+        Ceiling::TimesPeer(1.1),
+    );
+}
