@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow;
 
-use bloomrange_filter::{Added, Filter, Kind, Span, When};
+use bloomrange_filter::{Added, Filter, Span, When};
 
 use super::answers::{Bitmap, with_flags};
-use super::create::{create, spec_for};
+use super::create::{announce_creation, spec_for};
+use super::hints::Slot;
 use super::open;
 use super::parse::{self, AddOptions, Dialect};
 use super::payload::{BATCH, Payload};
@@ -83,7 +84,9 @@ fn add_items(
     items: &[Arg],
     present: &mut [bool],
 ) -> Result<Option<Added>> {
+    let slot = Slot::prefetch(name, items);
     let outcome = add_to(context, name, options, |filter, when| {
+        slot.remember(filter);
         filter.add(items, when, context, present)
     })?;
     let Some(Outcome { added, at }) = outcome else {
@@ -175,64 +178,42 @@ fn add_to(
     options: &AddOptions,
     add: impl FnOnce(&mut Filter, When) -> Added,
 ) -> Result<Option<Outcome>> {
-    let mut clock = None;
-    let mut key = context.write(name);
-    let mut found = key.get_mut::<Filter>();
-    if !matches!(found, Ok(Some(_))) {
-        drop(found);
-        drop(key);
-        create_for_add(context, name, options, &mut clock)?;
-        key = context.write(name);
-        found = key.get_mut();
-    }
-    let mut filter = found?.ok_or(open::NOT_FOUND)?;
-    let span = filter.span();
-    options.wishes.check_window(span)?;
-    let Some(when) = resolve_time(context, span, options.at, &mut clock)? else {
-        return Ok(None);
+    let add_at = |filter: &mut Filter, when: Option<When>| {
+        let at = filter.span().and(when).map(|when| when.at);
+        when.map(|when| Outcome {
+            added: add(filter, when),
+            at,
+        })
     };
-    Ok(Some(Outcome {
-        added: add(&mut filter, when),
-        at: span.map(|_| when.at),
-    }))
-}
-
-#[cold]
-fn create_for_add(
-    context: &Context,
-    name: &Arg,
-    options: &AddOptions,
-    clock: &mut Option<u64>,
-) -> Result {
-    open::filter(&context.write(name))?;
+    let mut key = context.write(name);
+    if let Ok(Some(mut filter)) = key.get_mut::<Filter>() {
+        options.wishes.check_window(filter.span())?;
+        let when = resolve_time(context, filter.span(), options.at)?;
+        return Ok(add_at(&mut filter, when));
+    }
+    open::filter(&key)?;
     if options.no_create {
         return Err(open::NOT_FOUND.into());
     }
     let spec = spec_for(context, &options.wishes);
-    let span = if let Kind::Window(span) = spec.kind {
-        Some(span)
-    } else {
-        None
-    };
-    // A bad time must refuse the command before it has created anything.
-    resolve_time(context, span, options.at, clock)?;
-    create(context, name, spec)
+    let mut filter = Filter::new(spec, context)?;
+    let when = resolve_time(context, filter.span(), options.at)?;
+    let outcome = add_at(&mut filter, when);
+    key.set(filter);
+    drop(key);
+    announce_creation(context, name, spec);
+    Ok(outcome)
 }
 
-/// `None` if the time is already outside the window. `clock` keeps the one reading of the clock.
+/// `None` if the time is already outside the window.
 #[inline]
-fn resolve_time(
-    context: &Context,
-    span: Option<Span>,
-    at: Option<u64>,
-    clock: &mut Option<u64>,
-) -> Result<Option<When>> {
+fn resolve_time(context: &Context, span: Option<Span>, at: Option<u64>) -> Result<Option<When>> {
     let Some(span) = span else {
         return at.map_or(Ok(Some(When { at: 0, now: 0 })), |_| {
             Err("ERR AT needs a filter with a window".into())
         });
     };
-    let now = *clock.get_or_insert_with(|| context.now());
+    let now = context.now();
     match at {
         None => Ok(Some(When { at: now, now })),
         Some(at) if context.is_replayed() => Ok(Some(When { at, now: at })),

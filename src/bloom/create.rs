@@ -1,11 +1,13 @@
 //! Commands that make or replace a whole filter: `BF.RESERVE`, `BF.MERGE` and `BF.CLEAR`.
 
-use bloomrange_filter::{FORMAT_VERSION, Filter, Kind, Spec};
+use std::cell::Cell;
+
+use bloomrange_filter::{FORMAT_VERSION, Filter, Kind, Span, Spec};
 
 use super::open;
 use super::parse::{self, Dialect, Wishes};
 use crate::error::{Error, Result};
-use crate::host::{Arg, Context, Part, Replay};
+use crate::host::{Arg, Context, OwnedArgs, Part, Replay};
 use crate::settings;
 
 pub fn reserve(context: &Context, args: &[Arg]) -> Result {
@@ -17,10 +19,14 @@ pub fn reserve(context: &Context, args: &[Arg]) -> Result {
         _ if context.is_replayed() => parse::reserve(args, Dialect::RedisBloom)?,
         strict => strict?,
     };
-    if open::filter(&context.write(name))?.is_some() {
+    let mut key = context.write(name);
+    if open::filter(&key)?.is_some() {
         return Err("ERR item exists".into());
     }
-    create(context, name, spec_for(context, &wishes))?;
+    let spec = spec_for(context, &wishes);
+    key.set(Filter::new(spec, context)?);
+    drop(key);
+    announce_creation(context, name, spec);
     context.reply_ok();
     Ok(())
 }
@@ -36,27 +42,39 @@ pub fn spec_for(context: &Context, wishes: &Wishes) -> Spec {
     wishes.spec(Spec { kind, ..defaults })
 }
 
-/// Stores a new filter, and replays that with every parameter, so that no setting has a say.
-pub fn create(context: &Context, name: &Arg, spec: Spec) -> Result {
-    context.write(name).set(Filter::new(spec, context)?);
+/// Replays a creation with every parameter, so that no setting has a say.
+pub fn announce_creation(context: &Context, name: &Arg, spec: Spec) {
+    thread_local! {
+        /// Filters are often made by the million, all alike.
+        static LAST: Cell<Option<(Spec, OwnedArgs)>> = const { Cell::new(None) };
+    }
+    let args = LAST
+        .take()
+        .filter(|(last, _)| *last == spec)
+        .map_or_else(|| spell_out(spec), |(_, args)| args);
+    context.announce(
+        name,
+        c"bf.reserve",
+        Replay::Command(c"BF.RESERVE", &[Part::Args(&args)]),
+    );
+    LAST.set(Some((spec, args)));
+}
 
-    let word = |word: &'static str| Part::Bytes(word.as_bytes());
-    let rate = format!("{:e}", spec.error_rate);
-    let mut parts = Vec::with_capacity(10);
-    parts.extend([Part::Bytes(rate.as_bytes()), Part::Integer(spec.capacity)]);
-    // RedisBloom reads the classic form alike, and refuses the others for their length.
+/// RedisBloom reads the classic form as we do, and refuses the others for their length.
+fn spell_out(spec: Spec) -> OwnedArgs {
+    let layout = match spec.kind {
+        Kind::Classic => "CLASSIC".to_owned(),
+        Kind::Blocked => format!("BLOCKED {FORMAT_VERSION}"),
+        Kind::Window(Span { seconds, slices }) => {
+            format!("WINDOW {seconds} SLICES {slices} BLOCKED {FORMAT_VERSION}")
+        }
+    };
     let expansion = if spec.scaling { spec.expansion } else { 0 };
-    parts.extend([word("EXPANSION"), Part::Integer(expansion.into())]);
-    if let Kind::Window(span) = spec.kind {
-        parts.extend([word("WINDOW"), Part::Integer(span.seconds.into())]);
-        parts.extend([word("SLICES"), Part::Integer(span.slices.into())]);
-    }
-    match spec.kind {
-        Kind::Classic => parts.push(word("CLASSIC")),
-        _ => parts.extend([word("BLOCKED"), Part::Integer(FORMAT_VERSION.into())]),
-    }
-    context.announce(name, c"bf.reserve", Replay::Command(c"BF.RESERVE", &parts));
-    Ok(())
+    let line = format!(
+        "{:e} {} EXPANSION {expansion} {layout}",
+        spec.error_rate, spec.capacity
+    );
+    line.split(' ').collect()
 }
 
 pub fn merge(context: &Context, args: &[Arg]) -> Result {

@@ -6,27 +6,19 @@ use std::slice;
 use bloomrange_filter::Filter;
 
 use super::answers::{Bitmap, with_flags};
+use super::hints::Slot;
 use super::open;
 use super::payload::{BATCH, Payload};
 use crate::error::{Error, Result};
 use crate::host::{Arg, Context};
 
-#[inline]
-fn holds(filter: &Filter, item: &Arg, now: u64) -> bool {
-    let mut found = [false];
-    filter.contains(slice::from_ref(item), now, &mut found);
-    found[0]
-}
-
 pub fn exists(context: &Context, args: &[Arg]) -> Result {
     let [name, item] = args else {
         return Err(Error::Arity);
     };
-    let key = context.read(name);
-    let filter = open::filter(&key)?;
-    context.reply_bool(
-        filter.is_some_and(|filter| holds(filter, item, open::now_for(context, filter))),
-    );
+    let mut found = [false];
+    look_up(context, name, slice::from_ref(item), &mut found)?;
+    context.reply_bool(found[0]);
     Ok(())
 }
 
@@ -37,15 +29,22 @@ pub fn mexists(context: &Context, args: &[Arg]) -> Result {
     if items.is_empty() {
         return Err(Error::Arity);
     }
-    let key = context.read(name);
-    let filter = open::filter(&key)?;
     with_flags(items.len(), |found| {
-        if let Some(filter) = filter {
-            filter.contains(items, open::now_for(context, filter), found);
-        }
+        look_up(context, name, items, found)?;
         context.reply_array(found.len());
         found.iter().for_each(|&found| context.reply_bool(found));
-    });
+        Ok(())
+    })
+}
+
+/// Leaves `found` as it is if there is no such filter.
+#[inline]
+fn look_up(context: &Context, name: &Arg, items: &[Arg], found: &mut [bool]) -> Result {
+    let slot = Slot::prefetch(name, items);
+    if let Some(filter) = open::filter(&context.read(name))? {
+        slot.remember(filter);
+        filter.contains(items, open::now_for(context, filter), found);
+    }
     Ok(())
 }
 
@@ -78,8 +77,12 @@ pub fn exists_in(context: &Context, args: &[Arg]) -> Result {
     }
     let now = context.now();
     // One key of another type refuses the whole command, so no answer is sent before all are known.
-    let answer =
-        |name| Ok(open::filter(&context.read(name))?.map(|filter| holds(filter, item, now)));
+    let holds = |filter: &Filter| {
+        let mut found = [false];
+        filter.contains(slice::from_ref(item), now, &mut found);
+        found[0]
+    };
+    let answer = |name| Ok(open::filter(&context.read(name))?.map(holds));
     let answers = names.iter().map(answer).collect::<Result<Vec<_>>>()?;
     context.reply_array(answers.len());
     for answer in answers {

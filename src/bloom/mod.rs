@@ -6,6 +6,7 @@ mod chunks;
 mod commands;
 mod create;
 mod exists;
+mod hints;
 mod info;
 mod limit;
 mod open;

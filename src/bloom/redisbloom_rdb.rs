@@ -9,7 +9,11 @@ use crate::host::{RdbReader, RdbWriter};
 pub const VERSION: u32 = 4;
 const VERSION_WITHOUT_GROWTH: u32 = 3;
 
-pub fn save(rdb: &mut RdbWriter, header: &ClassicHeader, arrays: Vec<&[u8]>) {
+pub fn save<'a>(
+    rdb: &mut RdbWriter,
+    header: &ClassicHeader,
+    arrays: impl Iterator<Item = &'a [u8]>,
+) {
     for field in [
         header.items(),
         header.links.len() as u64,

@@ -54,8 +54,8 @@ pub(super) fn with_argv<T>(
     parts: &[Part<'_>],
     call: impl FnOnce(&[*mut RedisModuleString]) -> T,
 ) -> T {
-    let mut owned = Vec::with_capacity(parts.len());
-    let mut argv = Vec::with_capacity(parts.len() + 1);
+    let mut owned = Vec::new();
+    let mut argv = Vec::with_capacity(12);
     argv.push(key);
     for part in parts {
         let string = match part {

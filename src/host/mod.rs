@@ -42,7 +42,7 @@ pub use key::{Key, WritableKey};
 pub use load::Loader;
 pub use memory::machine_memory;
 pub use persist::{AofWriter, Digest, RdbReader, RdbWriter};
-pub use string::Arg;
+pub use string::{Arg, OwnedArgs};
 
 const OK: std::ffi::c_int = redis_module::raw::REDISMODULE_OK as _;
 const FAILED: std::ffi::c_int = redis_module::raw::REDISMODULE_ERR as _;

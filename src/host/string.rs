@@ -64,6 +64,34 @@ impl Drop for OwnedString {
     }
 }
 
+/// Arguments of our own, for a command that is replayed again and again.
+pub struct OwnedArgs(Vec<Arg>);
+
+impl<'a> FromIterator<&'a str> for OwnedArgs {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(words: I) -> Self {
+        Self(
+            words
+                .into_iter()
+                .map(|word| Arg(OwnedString::new(word.as_bytes()).into_raw()))
+                .collect(),
+        )
+    }
+}
+
+impl std::ops::Deref for OwnedArgs {
+    type Target = [Arg];
+
+    fn deref(&self) -> &[Arg] {
+        &self.0
+    }
+}
+
+impl Drop for OwnedArgs {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(|arg| drop(OwnedString(arg.0)));
+    }
+}
+
 /// One line of C text: no control character can end it early or start another.
 pub(super) fn c_line(text: &str) -> CString {
     CString::new(text.replace(char::is_control, " ")).unwrap_or_default()

@@ -13,6 +13,7 @@ mod cpu;
 mod error;
 mod filter;
 mod hash;
+mod hint;
 mod layout;
 mod link;
 mod math;
@@ -25,6 +26,7 @@ pub use chain::Added;
 pub use chunks::{Chunk, ClassicHeader, ClassicLink, Progress, Upload};
 pub use error::{Error, Limit, Result, Unlimited};
 pub use filter::{Filter, Relocator, When};
+pub use hint::Hint;
 pub use report::{Counts, LinkReport, Report};
 pub use spec::{Kind, Span, Spec};
 

@@ -2,6 +2,8 @@
 //!
 //! This is part of the stored format, so it uses only operations that IEEE 754 rounds exactly.
 
+use std::cell::Cell;
+
 use super::{Blocked, CHOICE_COUNTS, CHOICES, WORDS};
 use crate::error::{Error, Result, ensure};
 use crate::link::Plan;
@@ -44,6 +46,17 @@ pub fn expected_rate(layout: Blocked, items: u64) -> f64 {
 
 /// The smallest link that keeps the rate when full.
 pub fn plan(capacity: u64, error_rate: f64) -> Result<Plan<Blocked>> {
+    thread_local! {
+        /// Filters are often made by the million, all alike.
+        static LAST: Cell<Option<(f64, Plan<Blocked>)>> = const { Cell::new(None) };
+    }
+    match LAST.get() {
+        Some((rate, plan)) if (plan.capacity, rate) == (capacity, error_rate) => Ok(plan),
+        _ => search(capacity, error_rate).inspect(|&plan| LAST.set(Some((error_rate, plan)))),
+    }
+}
+
+fn search(capacity: u64, error_rate: f64) -> Result<Plan<Blocked>> {
     let max_bits = u32::from(Blocked::MAX_LINES_PER_ITEM) * WORDS as u32;
     let halvings = (1..=max_bits).zip(std::iter::successors(Some(0.25), |rate| Some(rate / 2.0)));
     let ideal_bits = halvings.take_while(|&(_, rate)| rate >= error_rate).count() as u32 + 1;

@@ -60,15 +60,20 @@ impl Filter {
             Some(header) => digest(&header.without_inert_fields().encode()),
             None => digest(&[native::header(self, 0), native::counts(self)].concat()),
         }
-        self.arrays().into_iter().for_each(digest);
+        self.arrays().for_each(digest);
     }
 
     /// The bytes of each link.
-    pub fn arrays(&self) -> Vec<&[u8]> {
-        match &self.body {
-            Body::Classic(chain) => chain.links.iter().map(Link::bytes).collect(),
-            _ => native::links(self).map(Link::bytes).collect(),
-        }
+    pub fn arrays(&self) -> impl Iterator<Item = &[u8]> {
+        let classic = if let Body::Classic(chain) = &self.body {
+            &*chain.links
+        } else {
+            &[]
+        };
+        classic
+            .iter()
+            .map(Link::bytes)
+            .chain(native::links(self).map(Link::bytes))
     }
 
     fn arrays_mut(&mut self) -> Vec<&mut [u8]> {
@@ -82,14 +87,13 @@ impl Filter {
     }
 
     fn stream_length(&self) -> u64 {
-        self.arrays().iter().map(|array| array.len() as u64).sum()
+        self.arrays().map(|array| array.len() as u64).sum()
     }
 
     /// That part of the links' bytes, a piece for each link that it touches.
     fn stream(&self, range: Range<u64>) -> impl Iterator<Item = &[u8]> {
         let mut cut = cutter(range);
         self.arrays()
-            .into_iter()
             .map(move |array| &array[cut(array.len())])
             .filter(|piece| !piece.is_empty())
     }

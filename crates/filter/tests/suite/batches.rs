@@ -101,14 +101,14 @@ fn the_vector_code_sets_the_documented_bits() {
     {
         let mut filter = new(nonscaling(rate, 5_000));
         add(&mut filter, 0..3_000, 0);
-        let mut expected = vec![0_u8; filter.arrays()[0].len()];
+        let mut expected = vec![0_u8; filter.arrays().next().unwrap().len()];
         let lines = expected.len() as u64 / 64;
         for number in 0..3_000_u64 {
             for bit in naive_bits(&number.to_be_bytes(), lines, lines_per_item, bits_per_line) {
                 expected[bit as usize / 8] |= 1 << (bit % 8);
             }
         }
-        assert!(filter.arrays()[0] == expected, "rate {rate}");
+        assert!(filter.arrays().next().unwrap() == expected, "rate {rate}");
     }
 }
 

@@ -30,7 +30,7 @@ fn a_union_holds_every_item_and_counts_shared_ones_once() {
             "{:?}",
             union.counts(0)
         );
-        assert!(union.arrays() == filled(spec, 0..90_000).arrays());
+        assert!(union.arrays().eq(filled(spec, 0..90_000).arrays()));
     }
 }
 
