@@ -76,13 +76,16 @@ impl Bounds {
         matches!(self.parse(first, second), Ok(_) | Err(ParseError::Reversed))
     }
 
-    /// Whether a column repeats the range or one of its ends, in every row that has a range.
+    /// Whether a column repeats the range or one of its ends, in every row where both can be read.
     pub fn is_repeated_in<R: Row>(self, column: usize, rows: &[R]) -> bool {
         let mut repeats = rows.iter().filter_map(|row| {
             let range = self.read(|index| row.cell(index)).ok()?.alone();
-            let other = Self::Range(column).read(|index| row.cell(index));
+            let other = Self::Range(column)
+                .read(|index| row.cell(index))
+                .ok()?
+                .alone();
             let ends = [range.first(), range.last()].map(|end| Address::from(end).into());
-            Some(other.is_ok_and(|other| other.alone() == range || ends.contains(&other.alone())))
+            Some(other == range || ends.contains(&other))
         });
         repeats.next() == Some(true) && repeats.all(|repeated| repeated)
     }

@@ -13,7 +13,7 @@ const RESERVED: [&str; 2] = ["range", "expires-at"];
 const JOIN_KEY: &str = "join_key";
 
 /// Words that add nothing to the name of a bound, as in `IPSTARTDIGITAL`. Longer ones first.
-const FILLERS: [&str; 20] = [
+const FILLERS: [&str; 19] = [
     "addresses",
     "address",
     "addr",
@@ -30,7 +30,6 @@ const FILLERS: [&str; 20] = [
     "int",
     "dec",
     "net",
-    "ips",
     "ip",
     "v4",
     "v6",
@@ -39,6 +38,8 @@ const FILLERS: [&str; 20] = [
 #[derive(Clone, Copy, PartialEq)]
 enum Role {
     Range,
+    /// `cidr` and the like hold a network, or just its mask beside an address.
+    RangeOrMask,
     Start,
     End,
     Mask,
@@ -49,8 +50,9 @@ fn role(name: &str) -> Option<Role> {
     let names_an_address = ["ip", "addr", "net", "range"].map(|word| letters.contains(word));
     let without = |text: String, filler: &&str| text.replace(filler, "");
     match FILLERS.iter().fold(letters, without).as_str() {
-        "" if names_an_address.contains(&true) => Some(Role::Range),
-        "cidr" | "cidrblock" | "prefix" | "sub" | "block" => Some(Role::Range),
+        "" | "s" if names_an_address.contains(&true) => Some(Role::Range),
+        "block" | "cidrblock" => Some(Role::Range),
+        "cidr" | "prefix" | "sub" => Some(Role::RangeOrMask),
         "start" | "starting" | "from" | "first" | "begin" | "low" | "min" => Some(Role::Start),
         "end" | "ending" | "to" | "last" | "stop" | "high" | "max" => Some(Role::End),
         "mask" | "submask" | "masklen" | "prefixlen" | "prefixlength" => Some(Role::Mask),
@@ -86,43 +88,12 @@ pub struct Columns {
 impl Columns {
     /// Finds the range by the columns' names, if `rows` bear the names out.
     pub fn by_name<R: Row>(names: &[String], rows: &[R]) -> Option<Self> {
-        let roles: Vec<_> = names.iter().map(|name| role(name)).collect();
-        let with = |wanted| {
-            let columns = (0..).zip(&roles);
-            let columns = columns.filter(move |(_, role)| **role == Some(wanted));
-            // More than a few spellings of one bound is no real header, and pairs multiply.
-            columns.map(|(column, _)| column).take(4)
-        };
-        let mut candidates = Vec::new();
-        for start in with(Role::Start).chain(with(Role::Range)) {
-            candidates.extend(with(Role::End).map(|end| Bounds::StartEnd(start, end)));
-            // A column called `cidr` or `subnet` may hold just the mask.
-            let masks = with(Role::Mask).chain(with(Role::Range));
-            let masks = masks.filter(|&mask| mask != start);
-            candidates.extend(masks.map(|mask| Bounds::Masked(start, mask)));
-        }
-        candidates.extend(with(Role::Range).map(Bounds::Range));
-
-        // `first` and `last` may hold times, so columns of real addresses come before numbers.
-        let merit = |&bounds: &Bounds| {
-            let fitting = rows.iter().filter(|row| bounds.fits(|at| row.cell(at)));
-            let [first, second] = bounds.columns();
-            let written_out = |row: &R| {
-                let second_is_end = matches!(bounds, Bounds::StartEnd(..));
-                is_written_out(row.cell(first))
-                    && (!second_is_end || is_written_out(row.cell(second)))
-            };
-            let mixed = |row: &R| is_written_out(row.cell(first)) && !written_out(row);
-            let fitting: Vec<_> = fitting.filter(|row| !mixed(row)).collect();
-            let any_written_out = fitting.iter().any(|row| written_out(row));
-            (
-                !fitting.is_empty(),
-                any_written_out,
-                2 * fitting.len() > rows.len(),
-            )
-        };
-        let bounds = candidates.into_iter().rev().max_by_key(merit)?;
-        merit(&bounds).0.then(|| Self::named(bounds, names, rows))
+        // The first of equals wins, and `max_by_key` takes the last.
+        let candidates = candidates(names).into_iter().rev();
+        let rated =
+            candidates.filter_map(|bounds| Some((merit(bounds, names.len(), rows)?, bounds)));
+        let (_, bounds) = rated.max_by_key(|&(merit, _)| merit)?;
+        Some(Self::named(bounds, names, rows))
     }
 
     /// Every column but the bounds and their second spellings is a field.
@@ -151,15 +122,12 @@ impl Columns {
     /// The columns of `--columns`, where `-` or nothing leaves one out.
     pub fn given(names: &[String]) -> Result<Self> {
         let names: Vec<_> = names.iter().map(|name| field_name(name)).collect();
-        let find = |wanted| names.iter().position(|name| role(name) == Some(wanted));
-        let roles = [Role::Range, Role::Start, Role::End, Role::Mask];
-        let bounds = match roles.map(find) {
-            [_, Some(start), Some(end), _] => Bounds::StartEnd(start, end),
-            [Some(start), _, _, Some(mask)] | [_, Some(start), _, Some(mask)] => {
-                Bounds::Masked(start, mask)
-            }
-            [Some(range), ..] => Bounds::Range(range),
-            _ => bail!("--columns must name 'range', or 'start' and 'end', or 'start' and 'mask'"),
+        let is_plain = |bounds: &Bounds| match *bounds {
+            Bounds::Masked(_, mask) => role(&names[mask]) == Some(Role::Mask),
+            _ => true,
+        };
+        let Some(bounds) = candidates(&names).into_iter().find(is_plain) else {
+            bail!("--columns must name 'range', or 'start' and 'end', or 'start' and 'mask'");
         };
         let mut columns = Self::named::<Vec<String>>(bounds, &names, &[]);
         for (field, name) in columns.fields.iter_mut().zip(&names) {
@@ -167,6 +135,47 @@ impl Columns {
         }
         Ok(columns)
     }
+}
+
+/// The bounds that the names allow, likeliest first.
+fn candidates(names: &[String]) -> Vec<Bounds> {
+    let roles: Vec<_> = names.iter().map(|name| role(name)).collect();
+    let with = |wanted: &[Role]| -> Vec<usize> {
+        let has_role = |&column: &usize| roles[column].is_some_and(|role| wanted.contains(&role));
+        // More than a few spellings of one bound is no real header, and pairs multiply.
+        (0..roles.len()).filter(has_role).take(4).collect()
+    };
+    let ranges = with(&[Role::Range, Role::RangeOrMask]);
+    let mut candidates = Vec::new();
+    for &start in with(&[Role::Start]).iter().chain(&ranges) {
+        let ends = with(&[Role::End]).into_iter();
+        candidates.extend(ends.map(|end| Bounds::StartEnd(start, end)));
+        let masks = with(&[Role::Mask, Role::RangeOrMask]).into_iter();
+        candidates.extend(
+            masks
+                .filter(|&mask| mask != start)
+                .map(|mask| Bounds::Masked(start, mask)),
+        );
+    }
+    candidates.extend(ranges.into_iter().map(Bounds::Range));
+    candidates
+}
+
+/// How well the rows bear out the bounds, if at all. Columns called `first` or `addresses` may
+/// hold times or counts, so addresses that are written out come before numbers.
+fn merit<R: Row>(bounds: Bounds, width: usize, rows: &[R]) -> Option<(bool, bool)> {
+    let [first, second] = bounds.columns();
+    let fits = |row: &&R| {
+        let written_out = |column| is_written_out(row.cell(column));
+        bounds.fits(|column| row.cell(column))
+            && match bounds {
+                Bounds::StartEnd(..) => written_out(first) == written_out(second),
+                _ => written_out(first) || !(0..width).any(written_out),
+            }
+    };
+    let fitting: Vec<_> = rows.iter().filter(fits).collect();
+    let written_out = fitting.iter().any(|row| is_written_out(row.cell(first)));
+    (!fitting.is_empty()).then_some((written_out, 2 * fitting.len() > rows.len()))
 }
 
 /// The name of a column that has none.

@@ -19,6 +19,7 @@ use encoding_rs::Encoding;
 use crate::input::{Lines, Progress, Source, each_source};
 pub use columns::{Columns, field_name};
 pub use delimited::format_names;
+use delimited::is_comment;
 pub use report::Report;
 use rows::Rows;
 
@@ -78,7 +79,9 @@ fn read_source(
     }
     let mut lines = Lines::new(source, options.encoding)?;
     let mut head = lines.head(HEAD_BYTES).map(|line| line.text.trim_ascii());
-    let first = head.find(|text| !text.is_empty()).unwrap_or_default();
+    let first = head
+        .find(|text| !text.is_empty() && !is_comment(text))
+        .unwrap_or_default();
     let is_json = match first {
         [b'<', ..] => {
             bail!("{name}: this is an HTML or XML page, not IP data; the download probably failed")

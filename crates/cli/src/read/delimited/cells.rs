@@ -143,8 +143,13 @@ impl Splitter {
 }
 
 pub fn is_comment(line: &[u8]) -> bool {
-    matches!(
-        line.trim_ascii_start(),
-        [b'#' | b';', ..] | [b'/', b'/', ..] | [b'"', b'#', ..]
-    )
+    /// What a spreadsheet leaves of an address that it has broken.
+    const CELL_ERRORS: [&str; 6] = ["DIV/0!", "N/A", "NAME?", "NUM!", "REF!", "VALUE!"];
+    match line.trim_ascii_start() {
+        [b'#', rest @ ..] | [b'"', b'#', rest @ ..] => !CELL_ERRORS
+            .iter()
+            .any(|error| rest.starts_with(error.as_bytes())),
+        [b';', ..] | [b'/', b'/', ..] | [b'`', b'`', b'`', ..] => true,
+        _ => false,
+    }
 }

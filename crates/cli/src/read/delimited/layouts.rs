@@ -101,7 +101,7 @@ const fn ip2location(title: &'static str, fields: usize) -> Layout {
         name: "ip2location",
         title,
         fields: FIELDS.split_at(fields).0,
-        sign: Some(|sample| sample.data().all(|row| is_number(row.cell(0)))),
+        sign: Some(|sample| sample.data().any(|row| is_number(row.cell(0)))),
         skips: &[(2, "-", GAP)],
         unknown: Some("-"),
         ..START_END
@@ -309,7 +309,10 @@ impl Layout {
             _ => (row.filled_len()..=row.len()).contains(&self.width()),
         };
         let admitted = |(column, &(_, kind)): (usize, &(&str, Kind))| {
-            let cell = row.cell(column);
+            let mut cell = row.cell(column);
+            if let (Shape::Loose, Some(mark)) = (self.shape, memchr::memchr(b'#', cell)) {
+                cell = cell[..mark].trim_ascii();
+            }
             cell.is_empty() || self.is_unknown(cell) || kind.admits(cell)
         };
         wide_enough && (self.skips(row).is_some() || self.columns().all(admitted))

@@ -14,11 +14,12 @@ use super::records::Field;
 use super::rows::Rows;
 use super::{HEAD_BYTES, Options};
 use crate::input::Lines;
-use crate::show::counted;
+use crate::show::{counted, quoted};
+pub use cells::is_comment;
 use cells::{Cells, SPACES};
 use layouts::{LAYOUTS, Layout, Shape};
 use plan::{Naming, Plan, names, resembles_data};
-use sample::Sample;
+use sample::{Sample, is_small_number};
 pub use scanner::Scanner;
 
 /// What `--format` takes.
@@ -57,6 +58,12 @@ pub fn read(mut lines: Lines, options: &Options, rows: &mut Rows, join: &mut Joi
         }
     };
     rows.layout(plan.describe());
+    if matches!(plan.naming, Naming::Numbered) && plan.columns.fields.iter().any(Option::is_some) {
+        rows.report.notes.push(format!(
+            "{name} has no header and fits no one layout, so its fields are numbered; name them \
+             with --format or --columns"
+        ));
+    }
     if plan.columns.fields.iter().all(Option::is_none) {
         rows.mark_as_list();
     }
@@ -177,6 +184,12 @@ impl Reader {
             span = bounds.read(|column| row.cell(column));
         }
         let span = span?;
+        if unnamed && bounds == Bounds::Range(0) && is_small_number(row.cell(0)) {
+            let number = quoted(row.cell(0));
+            return Err(format!(
+                "{number} is likelier a count than an address; write it with dots"
+            ));
+        }
 
         let named = self.names_apply(row, shift)?;
         let extra = match named {

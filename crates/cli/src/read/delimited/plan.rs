@@ -58,6 +58,10 @@ impl Plan {
                 "cannot tell which columns hold the range; name them, as in --columns \
                  id,start,end,country"
             ),
+            (None, None) if sample.rows.iter().any(has_formatted_numbers) => bail!(
+                "the rows start with numbers that are no addresses, as when a spreadsheet adds a \
+                 point, an exponent or separators; import the original, or save them as text"
+            ),
             (None, None) => bail!(
                 "found no rows of IP ranges; it starts with {}. For an unusual layout, use \
                  --columns or --format",
@@ -87,17 +91,21 @@ impl Plan {
                 break;
             }
             let (names, below) = (names(row), &sample.rows[index + 1..]);
-            // A title such as "IP ranges of the office" also parts into words.
-            let is_title =
-                sample.separator == SPACES && below.iter().all(|data| data.len() != names.len());
+            // A title such as "IP ranges" names a bound too, but is not as wide as the rows.
+            let is_full = names.len() > 1 && !names.contains(&String::new());
+            let width = if is_full { row.len() } else { names.len() };
+            let is_title = match sample.separator {
+                SPACES => below.iter().all(|data| data.len() != width),
+                _ => {
+                    let data = || below.iter().filter(|data| data.iter().any(is_address));
+                    data().all(|data| data.len() > width)
+                        && data().any(|data| data.filled_len() > width)
+                }
+            };
             if is_title || row.iter().any(is_address) {
                 continue;
             }
-            // A one-word title such as "Networks" would hide the end of each range.
-            let covers = |data: &Cells| data.filled_len() <= row.len();
-            if let Some(columns) = Columns::by_name(&names, below)
-                && (names.len() > 1 || below.iter().all(covers))
-            {
+            if let Some(columns) = Columns::by_name(&names, below) {
                 let line = sample.line_numbers[index];
                 let naming = Naming::Header { line, names };
                 found = Some(Self { naming, columns });
@@ -138,7 +146,7 @@ impl Plan {
             Naming::Header { .. } => "columns named by the header",
             Naming::Layout(layout) => layout.title,
             Naming::Given => "columns named by --columns",
-            Naming::Numbered => "unnamed columns (name them with --format or --columns)",
+            Naming::Numbered => "unnamed columns",
         }
     }
 }
@@ -161,6 +169,15 @@ pub fn resembles_data(row: &Cells) -> bool {
         _ => false,
     };
     starts_like_address || row.iter().take(2).any(is_address)
+}
+
+fn has_formatted_numbers(row: &Cells) -> bool {
+    let in_number = |byte: &u8| byte.is_ascii_digit() || b".,E+ \xc2\xa0".contains(byte);
+    let start = row
+        .cell(0)
+        .get(..9)
+        .filter(|start| start[0].is_ascii_digit());
+    start.is_some_and(|start| start.iter().all(in_number))
 }
 
 fn is_address(cell: &[u8]) -> bool {

@@ -10,11 +10,11 @@ use bloomrange_iptable::{Range, Spelling};
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
-use super::HEAD_BYTES;
 use super::bounds::{Bounds, Row, Span, is_written_out};
 use super::columns::{Columns, field_name};
 use super::records::Field;
 use super::rows::{Entry, Rows};
+use super::{HEAD_BYTES, is_comment};
 use crate::input::Lines;
 use crate::record_json::{EXPIRES_AT, FIELDS, FIELDS_BASE64, RANGE};
 use crate::show::{escaped, quoted};
@@ -80,7 +80,10 @@ struct Reader {
 pub fn read(mut lines: Lines, rows: &mut Rows) -> Result<()> {
     let mut reader = Reader::default();
     let texts = lines.head(HEAD_BYTES).map(|line| line.text.trim_ascii());
-    let first: Vec<_> = texts.filter(|text| !text.is_empty()).take(2).collect();
+    let first: Vec<_> = texts
+        .filter(|text| !text.is_empty() && !is_comment(text))
+        .take(2)
+        .collect();
     // The second line speaks for a first that is broken, unless the first opens a document.
     let opens = |text: &[u8]| text.ends_with(b"[") || text == b"{" || text.starts_with(b"[");
     let is_row = |text: &&[u8]| str::from_utf8(text).is_ok_and(is_row);
@@ -92,7 +95,7 @@ pub fn read(mut lines: Lines, rows: &mut Rows) -> Result<()> {
                 && !json.is_empty()
             {
                 rows.cut_short(format!("line {} stops partway", line.number));
-            } else if !json.is_empty() {
+            } else if !json.is_empty() && !is_comment(line.text) {
                 reader.take(json, line.number, rows);
             }
         }
@@ -108,15 +111,18 @@ pub fn read(mut lines: Lines, rows: &mut Rows) -> Result<()> {
 
 /// Whether the text is an object that has a range.
 fn is_row(json: &str) -> bool {
-    let flat = Object::parse(json).and_then(|object| {
-        // Arrays are left out, so that a whole document is not flattened to learn that it is one.
-        let plain = object
-            .0
-            .into_iter()
-            .filter(|(_, value)| !value.get().starts_with('['));
-        Object(plain.collect()).flatten()
-    });
-    flat.is_ok_and(|(keys, values)| columns(&keys, &values).is_some())
+    let Ok(Object(mut members)) = Object::parse(json) else {
+        return false;
+    };
+    // Arrays are left out, so that a whole document is not flattened to learn that it is one.
+    let count = members.len();
+    members.retain(|(_, value)| !value.get().starts_with('['));
+    let has_arrays = members.len() < count;
+    Object(members).flatten().is_ok_and(|(keys, values)| {
+        // In `{"from": 1, "to": 50, "data": [...]}` the numbers are a page, and no range.
+        let is_page = |column| has_arrays && !is_written_out(values.cell(column));
+        columns(&keys, &values).is_some_and(|(_, found)| !is_page(found.bounds.first_column()))
+    })
 }
 
 fn columns(keys: &[Text], values: &[Text]) -> Option<(Vec<String>, Columns)> {
@@ -312,7 +318,7 @@ fn take_exported(object: &Object, rows: &mut Rows) -> Result<()> {
         expiry.with_context(|| format!("{EXPIRES_AT} is not in Unix milliseconds"))?;
     let expires_at = expiry.map(|time| time.max(0).cast_unsigned());
     if expires_at.is_some_and(|time| time <= crate::now()) {
-        rows.skip_row(None, "that have expired");
+        rows.skip_row(None, "past the time of expiry");
         return Ok(());
     }
     let encoded = object.get(FIELDS_BASE64);

@@ -32,7 +32,7 @@ impl Part {
         let has = |names: &[&str]| names.iter().all(|name| column(header, name).is_some());
         if has(&[NETWORK, ID, "registered_country_geoname_id"]) {
             Some(Self::Blocks(CITY))
-        } else if has(&[NETWORK, AS_NUMBER, AS_ORGANIZATION]) && header.len() == 3 {
+        } else if has(&[NETWORK, AS_NUMBER, AS_ORGANIZATION]) && !has(&["isp"]) {
             Some(Self::Blocks(ASN))
         } else {
             has(&[ID, LOCALE]).then_some(Self::Locations)

@@ -68,6 +68,10 @@ fn read_networks(database: &Reader<Vec<u8>>, options: &Options, rows: &mut Rows)
         };
         rows.count_row();
         let cidr = network.network()?;
+        if cidr.is_ipv6() && cidr.ip().is_unspecified() && cidr.prefix() <= 96 {
+            // It holds all of `::/96`, so the database gives its record for every IPv4 address.
+            rows.push_range(Range::v4(0, u32::MAX)?, record);
+        }
         merger.push(Range::cidr(cidr.ip(), cidr.prefix())?, record, rows);
     }
     merger.flush(rows);
