@@ -11,13 +11,13 @@ export REDIS_SERVER FILE PREFIX DESTDIR
 
 .PHONY: build server run test bench install dist clean
 
-build: $(MODULE)
+build: $(MODULE) $(COMMAND)
 
 # A rule on files, so that `sudo make install` needs no Rust once `make` has run.
-$(MODULE): $(SOURCES)
+$(MODULE) $(COMMAND): $(SOURCES)
 	@scripts/setup.sh compiler
 	cargo build --release --locked -p bloomrange -p bloomrange-cli
-	@touch $@
+	@touch $(MODULE) $(COMMAND)
 
 server:
 	@scripts/setup.sh server

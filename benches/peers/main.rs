@@ -1,5 +1,6 @@
 //! bloomrange beside its peers, through a real server. Arguments pick groups by name.
 
+mod chart;
 mod filters;
 mod import;
 mod ranges;
@@ -22,16 +23,30 @@ const GROUPS: &[Group] = &[
     ("import", import::run),
 ];
 
+const ONLY_WHEN_NAMED: &[Group] = &[("billions", filters::billions)];
+
 fn main() {
     let wanted: Vec<_> = std::env::args()
         .skip(1)
         .filter(|arg| !arg.starts_with('-'))
         .collect();
+    let all = || GROUPS.iter().chain(ONLY_WHEN_NAMED);
+    let find = |name: &String| {
+        all().find(|(known, _)| known == name).unwrap_or_else(|| {
+            let names: Vec<_> = all().map(|(name, _)| *name).collect();
+            eprintln!(
+                "There is no group {name:?}. The groups are: {}",
+                names.join(" ")
+            );
+            std::process::exit(2)
+        })
+    };
+    let groups: Vec<_> = if wanted.is_empty() {
+        GROUPS.iter().collect()
+    } else {
+        wanted.iter().map(find).collect()
+    };
     let mut report = Report::begin();
-    for (name, run) in GROUPS {
-        if wanted.is_empty() || wanted.iter().any(|group| group == name) {
-            run(&mut report);
-        }
-    }
+    groups.into_iter().for_each(|(_, run)| run(&mut report));
     report.finish();
 }

@@ -22,6 +22,7 @@ pub enum Ceiling {
 pub struct Report {
     met: usize,
     missed: Vec<String>,
+    ratios: Vec<(String, f64)>,
 }
 
 impl Report {
@@ -52,6 +53,7 @@ impl Report {
             amount(median(&costs.peer), unit),
             format!("{low:.2}-{high:.2}"),
         );
+        self.ratios.push((work.to_owned(), ratio));
         let met = target.map(|target| ratio >= target);
         self.row(
             [work, &ours, &peer, &format!("{ratio:.2}x"), &spread, &goal],
@@ -83,12 +85,21 @@ impl Report {
         );
     }
 
+    /// A measurement with no peer and no target.
+    pub fn figure(&mut self, work: &str, unit: &str, value: f64) {
+        self.row([work, &amount(value, unit), "", "", "", ""], None);
+    }
+
     /// Says what was left out, and why.
     pub fn skip(&self, reason: &str) {
         eprintln!("note: {reason}");
     }
 
     pub fn finish(self) {
+        if let Some(svg) = crate::chart::svg(&self.ratios) {
+            std::fs::write("target/speed.svg", svg).unwrap();
+            eprintln!("note: the chart is in target/speed.svg");
+        }
         println!("\n{} targets met, {} missed", self.met, self.missed.len());
         self.missed
             .iter()

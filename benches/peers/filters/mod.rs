@@ -1,11 +1,13 @@
 //! Filters beside RedisBloom.
 
+mod billions;
 mod memory;
 mod pair;
 mod shapes;
 mod targets;
 mod windows;
 
+pub use billions::billions;
 pub use memory::memory;
 pub use shapes::shapes;
 pub use targets::{hundred_million, targets};

@@ -81,7 +81,7 @@ impl<'a> Calls<'a> {
         requests
     }
 
-    fn count_yes(&self, mut replies: &[u8]) -> u64 {
+    fn count_yes(&self, replies: &[u8]) -> u64 {
         if !self.is_bulk() {
             assert!(
                 !replies.windows(2).any(|pair| pair == b"\n-"),
@@ -91,19 +91,7 @@ impl<'a> Calls<'a> {
             let yes: &[u8] = if self.resp3 { b"#t\r" } else { b":1\r" };
             return replies.windows(3).filter(|reply| *reply == yes).count() as u64;
         }
-        let mut ones = 0;
-        while let Some(end) = replies.iter().position(|&byte| byte == b'\r') {
-            let length: usize = str::from_utf8(&replies[1..end])
-                .unwrap()
-                .parse()
-                .expect("a bitmap");
-            ones += replies[end + 2..][..length]
-                .iter()
-                .map(|byte| u64::from(byte.count_ones()))
-                .sum::<u64>();
-            replies = &replies[end + length + 4..];
-        }
-        ones
+        ones_in_bitmaps(replies)
     }
 
     /// Nanoseconds an item on each of the servers.
@@ -134,6 +122,22 @@ impl<'a> Calls<'a> {
             .map(|(nanoseconds, _)| nanoseconds / count as f64)
             .collect()
     }
+}
+
+pub fn ones_in_bitmaps(mut replies: &[u8]) -> u64 {
+    let mut ones = 0;
+    while let Some(end) = replies.iter().position(|&byte| byte == b'\r') {
+        let length: usize = str::from_utf8(&replies[1..end])
+            .unwrap()
+            .parse()
+            .expect("a bitmap");
+        ones += replies[end + 2..][..length]
+            .iter()
+            .map(|byte| u64::from(byte.count_ones()))
+            .sum::<u64>();
+        replies = &replies[end + length + 4..];
+    }
+    ones
 }
 
 /// A different item for each number below 2^32: four raw bytes, or text with the number scrambled.

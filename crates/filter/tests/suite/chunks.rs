@@ -105,7 +105,8 @@ fn a_dump_during_adds_has_every_earlier_item_and_the_later_count() {
 
 #[test]
 fn a_dump_fails_if_the_filter_grows_turns_or_is_replaced() {
-    let changes: [(Spec, fn(&mut Filter)); 4] = [
+    type Change = fn(&mut Filter);
+    let changes: [(Spec, Change); 4] = [
         (scaling(0.01, 100), |filter| add(filter, 0..1_000, NOW)),
         (window(0.01, 100, 60, 3), |filter| {
             add(filter, 0..1, NOW + 70_000)

@@ -1,0 +1,4 @@
+//! What the manual promises: its transcripts, and installing.
+
+mod install;
+mod transcripts;
