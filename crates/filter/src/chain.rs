@@ -77,6 +77,7 @@ impl<L: Layout> Chain<L> {
 
     pub fn next_link(&self) -> Result<Plan<L>> {
         ensure(self.growth.scaling, Error::Full)?;
+        ensure(self.links.len() < L::MAX_LINKS as usize, Error::Exhausted)?;
         L::next_link(&self.links, self.growth)
     }
 

@@ -103,6 +103,8 @@ impl Classic {
 }
 
 impl Layout for Classic {
+    const MAX_LINKS: u32 = 1100;
+
     /// The number of a bit.
     type Probe = usize;
 

@@ -10,6 +10,9 @@ pub trait Layout: Copy + PartialEq + 'static {
     /// Where one step of one item looks.
     type Probe: Copy;
 
+    /// More than a chain reaches by itself. Loading refuses more, so growth must stop here too.
+    const MAX_LINKS: u32;
+
     fn first_link(capacity: u64, growth: Growth) -> Result<Plan<Self>>;
 
     /// `links` is not empty.

@@ -107,6 +107,8 @@ pub struct Probe {
 }
 
 impl Layout for Blocked {
+    const MAX_LINKS: u32 = 1024;
+
     type Probe = Probe;
 
     fn first_link(capacity: u64, growth: Growth) -> Result<Plan<Self>> {

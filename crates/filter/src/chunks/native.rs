@@ -20,6 +20,7 @@ use crate::blocked::Blocked;
 use crate::chain::{Chain, Growth};
 use crate::error::{Error, Limit, Result, ensure};
 use crate::filter::{Body, Filter};
+use crate::layout::Layout;
 use crate::link::{Link, Plan};
 use crate::spec::{Kind, Span, Spec};
 use crate::window::{Slice, Window};
@@ -27,8 +28,6 @@ use crate::window::{Slice, Window};
 /// Read as RedisBloom's header, this is an impossible count of items.
 const MAGIC: &[u8] = b"brfilt";
 const CHUNK_BYTES: u64 = 4 << 20;
-/// More than a chain can reach before it has spent its error rate.
-const MAX_LINKS: u32 = 1024;
 
 /// A cursor is part of the stamp above the number of chunks sent, or above `FINISHED`. It stays
 /// below 2^53 for clients that hold integers in doubles.
@@ -266,10 +265,12 @@ fn read_spec(reader: &mut Reader) -> Result<Spec> {
 
 fn read_plans(reader: &mut Reader, growth: Growth) -> Result<Vec<Plan<Blocked>>> {
     let count = reader.u32()?;
-    ensure(
-        (1..=if growth.scaling { MAX_LINKS } else { 1 }).contains(&count),
-        Error::Damaged,
-    )?;
+    let most = if growth.scaling {
+        Blocked::MAX_LINKS
+    } else {
+        1
+    };
+    ensure((1..=most).contains(&count), Error::Damaged)?;
     let read_plan = |_| {
         let (capacity, error_rate, lines) = (reader.u64()?, reader.f64()?, reader.u32()?);
         let (lines_per_item, bits_per_line, second_hash) =

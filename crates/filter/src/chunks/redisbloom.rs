@@ -65,8 +65,7 @@ impl Filter {
 }
 
 impl ClassicHeader {
-    /// More than a chain can reach before halving brings its error rate to zero.
-    pub const MAX_LINKS: u64 = 1100;
+    pub const MAX_LINKS: u64 = Classic::MAX_LINKS as u64;
 
     pub fn items(&self) -> u64 {
         self.links
