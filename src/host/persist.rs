@@ -24,8 +24,11 @@ impl RdbWriter {
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) {
+        // Redis 6.2 tries up to 11 bytes as a number, and reads on until it meets a non-digit.
+        let terminated = (bytes.len() <= 11).then(|| [bytes, &[0]].concat());
+        let start = terminated.as_deref().unwrap_or(bytes).as_ptr();
         // SAFETY: the stream is live during the callback.
-        unsafe { api!(RedisModule_SaveStringBuffer)(self.0, bytes.as_ptr().cast(), bytes.len()) }
+        unsafe { api!(RedisModule_SaveStringBuffer)(self.0, start.cast(), bytes.len()) }
     }
 }
 
