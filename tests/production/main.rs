@@ -1,0 +1,16 @@
+//! The module inside a database that replicates, crashes, reshards and runs out of memory.
+
+mod access;
+mod aof;
+mod cluster;
+mod damage;
+mod formats;
+mod limits;
+mod load;
+mod memory;
+mod redis_rs;
+mod replication;
+mod script;
+mod signals;
+mod support;
+mod traps;
