@@ -108,7 +108,7 @@ fn a_slot_in_migration_is_followed() {
         .run(&format!("MIGRATE 127.0.0.1 {} {{b}}t 0 5000", to.port()));
     run("import {b}t", &networks(3, "new")).says("now 1 more");
     run("add {b}f", &items(0..40_000)).ok();
-    assert_eq!(run("check {b}f --missing", &items(0..40_000)).ok(), "");
+    assert!(run("check {b}f", &items(0..40_000)).ok() == items(0..40_000));
     assert_eq!([from, to].map(|node| node.client().int("DBSIZE")), [0, 2]);
 }
 

@@ -30,7 +30,7 @@ fn forms_of(clean: &str) -> Vec<(&'static str, Vec<u8>)> {
         ("title", format!("IP ranges, by network\n\n{clean}")),
         (
             "export details",
-            format!("Range,,Place,\nRows,3,,\nsep=,\n{clean}"),
+            format!("Source,Office,,\nRows,3,,\nsep=,\n{clean}"),
         ),
         ("empty last column", each_line(|line| format!("{line},\n"))),
         (
@@ -68,6 +68,10 @@ fn every_saved_form_of_a_file_with_a_header_gives_the_same_table() {
     ] {
         forms.push((header, format!("{header}\n{ROWS}").into_bytes()));
     }
+    forms.push((
+        "group names",
+        format!("Range,,Place,\n{HEADER}{ROWS}").into_bytes(),
+    ));
     forms.push((
         "joined by cat",
         format!("\u{feff}{HEADER}{ROWS}").repeat(2).into_bytes(),

@@ -35,6 +35,8 @@ pub struct Job<F> {
     pub files: Vec<PathBuf>,
     pub progress: Progress,
     pub max_lines: usize,
+    /// A write waits for the reply to the one before, so that a failure leaves a known count.
+    pub writes: bool,
     pub command: F,
 }
 
@@ -48,6 +50,7 @@ impl<F: Fn(&Batch) -> Cmd + Send + 'static> Job<F> {
         mut handle: impl FnMut(&Batch, Value) -> Result<()>,
     ) -> Result<()> {
         let (sender, batches) = sync_channel(2);
+        let writes = self.writes;
         // Not joined on failure, since it may be waiting for input that never comes.
         let reader = thread::spawn(move || self.read(&sender));
         let mut in_flight = None;
@@ -59,8 +62,13 @@ impl<F: Fn(&Batch) -> Cmd + Send + 'static> Job<F> {
                     Err(_) => break,
                 },
             };
-            let reply = server.receive(&request)?;
-            let next = batches.try_recv().ok().map(|next| sent(server, next));
+            let (reply, next) = match (!writes).then(|| batches.try_recv()) {
+                Some(Ok(next)) => (server.send_then_receive(&next.1, &request)?, Some(Ok(next))),
+                _ => (
+                    server.receive(&request)?,
+                    batches.try_recv().ok().map(|next| sent(server, next)),
+                ),
+            };
             handle(&batch, reply)?;
             in_flight = next.transpose()?;
         }

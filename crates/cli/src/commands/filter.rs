@@ -10,6 +10,7 @@ use crate::input::Progress;
 use crate::server::{Kind, Refusal, Server};
 use crate::show::{counted, message, quoted};
 
+const BULK_ADD: &str = "BF.BULKADD";
 const BATCH_LINES: usize = 16_384;
 
 const DEFAULT_CAPACITY: u64 = 100_000;
@@ -20,16 +21,15 @@ pub fn add(args: &Add, connection: &Connection) -> Result<()> {
     let mut server = connection.open()?;
     prepare(&mut server, key, args)?;
     let (mut lines, mut new) = (0, 0);
-    let outcome =
-        bulk("BF.BULKADD", &args.stream, Progress::Shown).run(&mut server, |batch, reply| {
-            let bitmap = bitmap(batch, reply)?;
-            lines += batch.count as u64;
-            new += bitmap
-                .iter()
-                .map(|byte| u64::from(byte.count_ones()))
-                .sum::<u64>();
-            Ok(())
-        });
+    let outcome = bulk(BULK_ADD, &args.stream, Progress::Shown).run(&mut server, |batch, reply| {
+        let bitmap = bitmap(batch, reply)?;
+        lines += batch.count as u64;
+        new += bitmap
+            .iter()
+            .map(|byte| u64::from(byte.count_ones()))
+            .sum::<u64>();
+        Ok(())
+    });
     if let Err(mut error) = outcome {
         // The server counts from the start of the batch, which means nothing to the user.
         if let Some(refusal) = error.downcast_mut::<Refusal>() {
@@ -108,6 +108,7 @@ fn bulk(
         files: stream.files.clone(),
         progress,
         max_lines: BATCH_LINES,
+        writes: name == BULK_ADD,
         command: move |batch: &Batch| cmd(name).arg(&key).arg("LINES").arg(&batch.text).take(),
     }
 }

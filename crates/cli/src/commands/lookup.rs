@@ -23,6 +23,7 @@ pub fn run(args: &Stream, connection: &Connection) -> Result<()> {
         files: args.files.clone(),
         progress: Progress::unless_printing_to_terminal(),
         max_lines: BATCH_LINES,
+        writes: false,
         command: move |batch: &Batch| {
             let mut command = cmd("IPRANGE.MGET");
             command.arg(&key);

@@ -12,7 +12,7 @@ use redis::{
 };
 
 use crate::args::Tls;
-use crate::show::escaped;
+use crate::show::{argument, escaped};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(120);
@@ -129,7 +129,7 @@ pub fn asks_for_password(error: &redis::RedisError) -> bool {
 fn certificates(tls: &Tls) -> Result<TlsCertificates> {
     let read = |path: &Option<PathBuf>| {
         let read = |path: &PathBuf| {
-            let name = escaped(path.as_os_str().as_encoded_bytes());
+            let name = argument(path.as_os_str().as_encoded_bytes());
             fs::read(path).with_context(|| format!("cannot read {name}"))
         };
         path.as_ref().map(read).transpose()

@@ -99,6 +99,18 @@ impl Server {
         }
     }
 
+    /// Like [`Server::receive`] and then [`Server::send`], but the server starts on `next` while the
+    /// reply is still being read. Only for reads, since after an error both are sent again.
+    pub fn send_then_receive(&mut self, next: &Request, request: &Request) -> Result<Value> {
+        self.write(next)?;
+        if let Ok(reply) = self.read(request)? {
+            return Ok(reply);
+        }
+        let _ = self.read(next)?;
+        let reply = self.exchange(request)?;
+        self.send(next).map(|()| reply)
+    }
+
     /// Runs work that may outlast the server's `timeout` for idle clients, and reconnects if it did.
     pub fn idle_during<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let started = Instant::now();

@@ -1,11 +1,13 @@
 //! Building a value under a temporary key, and swapping it in.
 
 use anyhow::{Result, bail, ensure};
-use redis::cluster_routing::Slot;
+use crc16::{State, XMODEM};
 use redis::{Value, cmd};
 
 use super::{Kind, Request, Retries, Server};
 use crate::show::quoted;
+
+const SLOTS: u16 = 16_384;
 
 const MARK: &str = ":bloomrange-tmp:";
 
@@ -16,15 +18,20 @@ pub fn is_staged(key: &[u8]) -> bool {
     memchr::memmem::find(key, MARK.as_bytes()).is_some()
 }
 
-/// A name in the key's slot, found by trying endings. Adding a hash tag would fail for names with
-/// stray braces, and this name also falls under any ACL pattern for the key's prefix.
+/// A name in the key's cluster slot. Adding a hash tag would fail for names with stray braces, and
+/// this name also falls under any ACL pattern for the key's prefix.
+///
+/// A hash tag in the key stays the tag. Without one, the slot is a CRC of the whole name, which is
+/// linear, so an ending can be found that brings it back to the key's.
 fn temporary_name(key: &[u8]) -> Vec<u8> {
-    let slot = Slot::for_key(key);
-    let mut name = [key, MARK.as_bytes(), &[0; 12]].concat();
+    let slot = |bytes: &[u8]| State::<XMODEM>::calculate(bytes) % SLOTS;
+    let letters = || [(); 6].map(|()| fastrand::alphanumeric() as u8);
+    let start = [key, MARK.as_bytes(), &letters()].concat();
+    let wanted = slot(key) ^ slot(&[&start[..], &[0; 6]].concat());
     loop {
-        name[key.len() + MARK.len()..].fill_with(|| fastrand::alphanumeric() as u8);
-        if Slot::for_key(&name) == slot {
-            return name;
+        let ending = letters();
+        if slot(&ending) == wanted {
+            return [&start[..], &ending].concat();
         }
     }
 }
@@ -71,8 +78,14 @@ impl<'a> Staged<'a> {
 
     pub fn await_chunks(&mut self) -> Result<()> {
         if let Some(request) = self.in_flight.take() {
-            let replies = self.server.receive(&request)?.extract_error();
-            replies.map_err(|error| self.server.explain(&error))?;
+            let mut replies = self.server.receive(&request)?;
+            if replies == Value::Nil {
+                // An earlier swap that was redirected left a WATCH here, which this EXEC has cleared.
+                replies = self.server.exchange(&request)?;
+            }
+            replies
+                .extract_error()
+                .map_err(|error| self.server.explain(&error))?;
         }
         Ok(())
     }

@@ -80,6 +80,10 @@ impl Splitter {
         cells.text.clear();
         cells.spans.clear();
         cells.open = false;
+        // An empty row, even where a file of one column shows no separator.
+        if line.iter().all(|byte| b",;| \t".contains(byte)) {
+            return;
+        }
         if memchr::memchr2(b'"', b'#', line).is_some() {
             line = self.without_comment(line);
             if line.starts_with(b"\"") || (!self.literal_quotes && line.contains(&b'"')) {

@@ -111,7 +111,8 @@ const fn ip2location(title: &'static str, fields: usize) -> Layout {
 const IP2REGION: Layout = Layout {
     name: "ip2region",
     sign: Some(|sample| {
-        let has_zero = |row: &Cells| (3..row.len() - 1).any(|column| row.cell(column) == b"0");
+        let has_zero =
+            |row: &Cells| (3..row.len().saturating_sub(1)).any(|column| row.cell(column) == b"0");
         sample.separator == b'|' || sample.data().any(has_zero)
     }),
     unknown: Some("0"),
