@@ -34,19 +34,31 @@ pub fn mget(context: &Context, args: &[Arg]) -> Result {
             .collect()
     });
     context.reply_array(lookup.addresses.len());
+    let answer = |entry: Option<Entry<'_>>| {
+        reply_found(
+            context,
+            entry.as_ref(),
+            columns.as_ref().map(|all| all.iter().copied()),
+        );
+    };
+    let flush = |addresses: &mut Vec<_>| {
+        match table {
+            Some(table) => table.get_each(addresses, now, answer),
+            None => addresses.iter().for_each(|_| answer(None)),
+        }
+        addresses.clear();
+    };
+    let mut addresses = Vec::with_capacity(lookup.addresses.len());
     for text in lookup.addresses {
         match syntax::address(text) {
-            Ok(address) => {
-                let entry = table.and_then(|table| table.get(address, now));
-                reply_found(
-                    context,
-                    entry.as_ref(),
-                    columns.as_ref().map(|all| all.iter().copied()),
-                );
+            Ok(address) => addresses.push(address),
+            Err(line) => {
+                flush(&mut addresses);
+                context.reply_error(&line);
             }
-            Err(line) => context.reply_error(&line),
         }
     }
+    flush(&mut addresses);
     Ok(())
 }
 

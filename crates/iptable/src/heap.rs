@@ -25,6 +25,25 @@ pub(crate) fn resize<T, R>(
     result
 }
 
+/// Starts loading cache lines from byte `offset` together, which would otherwise be missed in turn.
+#[inline(always)]
+pub(crate) fn prefetch<T>(block: &[T], offset: usize, lines: usize) {
+    for line in 0..lines {
+        let _address = block.as_ptr().cast::<u8>().wrapping_add(offset + line * 64);
+        // SAFETY: a prefetch is a hint that accepts any address, and x86-64 always has it.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(_address.cast());
+        }
+        // SAFETY: a prefetch is a hint that accepts any address.
+        #[cfg(target_arch = "aarch64")]
+        unsafe {
+            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly));
+        }
+    }
+}
+
 /// Moves heap blocks to better places. No block needs more than 8-byte alignment, and an empty
 /// slice owns none.
 pub trait Defragmenter {

@@ -9,8 +9,8 @@ use std::collections::binary_heap::PeekMut;
 use std::ops::ControlFlow;
 
 use crate::heap::{Defragmenter, Sweep, allocated_for, resize};
-use crate::run::{Key, Row, Run, Soonest, Wide};
-use crate::{Family, Range};
+use crate::run::{GROUP, Key, Row, Run, Soonest, Wide};
+use crate::{Address, Family, Range};
 
 #[derive(Clone)]
 pub struct Layers<K> {
@@ -44,8 +44,44 @@ impl<K: Key> Layers<K> {
         allocated_for(&*self.runs) + self.runs.iter().map(Run::heap_bytes).sum::<usize>()
     }
 
-    /// Every unexpired range that holds `key`, in no order.
+    /// The range that answers for `key`.
     #[inline(always)]
+    pub fn best(&self, key: u128, now: u64) -> Option<Row> {
+        match &*self.runs {
+            [only] => only.find(key).filter(|row| row.expiry > now),
+            _ => self.best_of_several(key, now),
+        }
+    }
+
+    /// [`Self::best`] for each address of this `family` in a group, into its place in `best`.
+    pub fn best_each(
+        &self,
+        family: Family,
+        group: &[Address],
+        now: u64,
+        best: &mut [Option<Row>; GROUP],
+    ) {
+        let (mut keys, mut places, mut len) = ([K::from_bits(0); GROUP], [0; GROUP], 0);
+        for (place, address) in group.iter().enumerate().take(GROUP) {
+            (keys[len], places[len]) = (K::from_bits(address.bits()), place);
+            len += usize::from(address.family() == family);
+        }
+        for run in self.runs.iter().filter(|_| len > 0) {
+            run.find_each(&keys[..len], |index, row| {
+                let best = &mut best[places[index]];
+                if row.expiry > now && best.is_none_or(|best| precedence(&row) < precedence(&best))
+                {
+                    *best = Some(row);
+                }
+            });
+        }
+    }
+
+    fn best_of_several(&self, key: u128, now: u64) -> Option<Row> {
+        self.holding(key, now).min_by_key(precedence)
+    }
+
+    /// Every unexpired range that holds `key`, in no order.
     pub fn holding(&self, key: u128, now: u64) -> impl Iterator<Item = Row> {
         self.runs
             .iter()

@@ -5,8 +5,6 @@
 //! - [`Builder`] makes a table's chunks from rows, [`Bookmarks`] makes them from a live table, and
 //!   [`Stored`] loads and saves them.
 
-#![forbid(unsafe_code)]
-
 mod address;
 mod builder;
 mod chunk;

@@ -32,9 +32,9 @@ impl Spelling {
         }
     }
 
-    fn check_padding(self, digits: &[u8]) -> Result<(), ParseError> {
-        match (self, digits) {
-            (Self::Command | Self::Lookup, [b'0', _, ..]) => Err(ParseError::ZeroPadded),
+    fn check_padding(self, padded: bool) -> Result<(), ParseError> {
+        match self {
+            Self::Command | Self::Lookup if padded => Err(ParseError::ZeroPadded),
             _ => Ok(()),
         }
     }
@@ -167,7 +167,7 @@ fn zoned(text: &[u8]) -> Result<Ipv6Addr, ParseError> {
 }
 
 fn number(digits: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
-    spelling.check_padding(digits)?;
+    spelling.check_padding(matches!(digits, [b'0', _, ..]))?;
     let family = match spelling {
         Spelling::File { decimals } => decimals,
         Spelling::Command | Spelling::Lookup => Family::V4,
@@ -177,30 +177,47 @@ fn number(digits: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
         .ok_or(ParseError::NumberTooLarge)
 }
 
-#[inline]
+/// Works on whole words, since a branch on each octet's length would mispredict half the time.
+#[inline(always)]
 fn dotted(text: &[u8], spelling: Spelling) -> Result<Ipv4Addr, ParseError> {
-    let digit = |byte: &u8| u32::from(byte - b'0');
-    let (mut bits, mut rest, mut padding) = (0, text, Ok(()));
-    for index in 0..4 {
-        let (octet, len) = match rest {
-            [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', ..] => {
-                (digit(a) * 100 + digit(b) * 10 + digit(c), 3)
-            }
-            [a @ b'0'..=b'9', b @ b'0'..=b'9', ..] => (digit(a) * 10 + digit(b), 2),
-            [a @ b'0'..=b'9', ..] => (digit(a), 1),
-            _ => return Err(NotAnAddress),
-        };
-        let (digits, after) = rest.split_at(len);
-        padding = padding.and(spelling.check_padding(digits));
-        rest = match (index, after) {
-            _ if octet > 255 => return Err(NotAnAddress),
-            (0..3, [b'.', after @ ..]) => after,
-            (3, []) => after,
-            _ => return Err(NotAnAddress),
-        };
+    let mut rest = short_text(text).ok_or(NotAnAddress)? | u128::from(b'.') << (8 * text.len());
+    let (mut bits, mut valid, mut padded) = (0, true, false);
+    for _ in 0..4 {
+        let word = rest as u32;
+        // Digits have bit 4 set and a dot does not. `valid` checks the rest of each byte.
+        let len = (!word & 0x1010_1010 | 0x1000_0000).trailing_zeros() / 8;
+        let digits = (word ^ 0x3030_3030).wrapping_shl(32 - 8 * len);
+        let [_, hundreds, tens, ones] = digits.to_le_bytes().map(u32::from);
+        let octet = hundreds * 100 + tens * 10 + ones;
+        let above_nine = (digits | digits.wrapping_add(0x7676_7676)) & 0x8080_8080;
+        valid &=
+            (len > 0) & (above_nine == 0) & (octet < 256) & ((word >> (8 * len)) as u8 == b'.');
+        padded |= (len > 1) & (word as u8 == b'0');
         bits = bits << 8 | octet;
+        rest >>= 8 * len + 8;
     }
-    padding.map(|()| Ipv4Addr::from_bits(bits))
+    if !valid || rest != 0 {
+        return Err(NotAnAddress);
+    }
+    spelling
+        .check_padding(padded)
+        .map(|()| Ipv4Addr::from_bits(bits))
+}
+
+/// Seven to fifteen bytes as a little-endian number.
+#[inline(always)]
+fn short_text(text: &[u8]) -> Option<u128> {
+    match *text {
+        [a, b, c, d, e, f, g] => Some(u64::from_le_bytes([a, b, c, d, e, f, g, 0]).into()),
+        _ if text.len() > 15 => None,
+        _ => {
+            let (head, tail) = (
+                u64::from_le_bytes(*text.first_chunk()?),
+                u64::from_le_bytes(*text.last_chunk()?),
+            );
+            Some(u128::from(head) | u128::from(tail) << (8 * (text.len() - 8)))
+        }
+    }
 }
 
 fn groups(text: &[u8], spelling: Spelling) -> Result<Ipv6Addr, ParseError> {

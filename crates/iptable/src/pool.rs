@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 
 use foldhash::quality::RandomState;
 
-use crate::heap::{Defragmenter, Sweep, allocated_for, resize};
+use crate::heap::{Defragmenter, Sweep, allocated_for, prefetch, resize};
 use crate::run::{Row, Run};
 
 const PAGE_SLOTS: usize = 32;
@@ -62,10 +62,23 @@ impl Pool {
 
     #[inline]
     pub fn get(&self, id: u32) -> &[u8] {
-        let (shelf, page, slot) = position(id);
-        let page = self.shelves.get(shelf).and_then(|shelf| shelf.get(page));
-        page.and_then(|page| page.bytes.get(page.span(slot)))
-            .unwrap_or_default()
+        let string = self
+            .page(id)
+            .and_then(|(page, slot)| page.bytes.get(page.span(slot)));
+        string.unwrap_or_default()
+    }
+
+    /// Starts loading a string's slot, and the place where it would be if all were of one length.
+    #[inline]
+    pub fn prefetch(&self, id: u32) {
+        if let Some((page, slot)) = self.page(id) {
+            prefetch(&page.slots, slot * size_of::<Slot>(), 1);
+            prefetch(
+                &page.bytes,
+                (page.bytes.len() * slot / PAGE_SLOTS).saturating_sub(64),
+                4,
+            );
+        }
     }
 
     /// Every string, in no order.
@@ -153,6 +166,12 @@ impl Pool {
 
     fn key(&self, string: &[u8], id: u32) -> u64 {
         self.hasher.hash_one(string) << 32 | u64::from(id)
+    }
+
+    #[inline]
+    fn page(&self, id: u32) -> Option<(&Page, usize)> {
+        let (shelf, page, slot) = position(id);
+        Some((self.shelves.get(shelf)?.get(page)?, slot))
     }
 
     #[inline]

@@ -108,6 +108,7 @@ impl Range {
     }
 
     /// `first-last` without allocating, several times faster than `Display` into a `String`.
+    #[inline]
     pub fn text(self) -> RangeText {
         RangeText::new(self)
     }

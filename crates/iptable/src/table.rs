@@ -9,7 +9,7 @@ use crate::heap::{Defragmenter, Sweep, allocated};
 use crate::layers::{Layers, precedence};
 use crate::limits::checked_expiry;
 use crate::records::Records;
-use crate::run::{NEVER, Row, Run, Total, Wide};
+use crate::run::{GROUP, NEVER, Row, Run, Total, Wide};
 use crate::{Address, Family, Field, FieldId, Fields, Limits, Range, WriteError};
 
 #[derive(Clone, Default)]
@@ -154,9 +154,30 @@ impl Table {
     #[inline]
     pub fn get(&self, address: Address, now: u64) -> Option<Entry<'_>> {
         let row = with_layers!(address.family(), &self.v4, &self.v6, |layers| {
-            layers.holding(address.bits(), now).min_by_key(precedence)
+            layers.best(address.bits(), now)
         })?;
+        self.records.records.prefetch(row.value as u32);
         Some(self.entry(address.family(), row))
+    }
+
+    /// [`Self::get`] for each address in turn, and faster.
+    pub fn get_each<'a>(
+        &'a self,
+        addresses: &[Address],
+        now: u64,
+        mut answer: impl FnMut(Option<Entry<'a>>),
+    ) {
+        for group in addresses.chunks(GROUP) {
+            let mut rows = [None; GROUP];
+            self.v4.best_each(Family::V4, group, now, &mut rows);
+            self.v6.best_each(Family::V6, group, now, &mut rows);
+            for row in rows.iter().flatten() {
+                self.records.records.prefetch(row.value as u32);
+            }
+            for (address, row) in group.iter().zip(&rows) {
+                answer(row.map(|row| self.entry(address.family(), row)));
+            }
+        }
     }
 
     /// Every unexpired range that holds the address, in the order that they would answer.

@@ -6,6 +6,25 @@ use crate::{Family, Range};
 /// Two full IPv6 addresses and a dash.
 const LONGEST: usize = 39 * 2 + 1;
 
+/// Each octet's digits, then dots.
+static OCTETS: [[u8; 4]; 256] = {
+    let (mut table, mut octet) = ([[0; 4]; 256], 0);
+    while octet < 256 {
+        let [a, b, c] = [
+            b'0' + octet as u8 / 100,
+            b'0' + octet as u8 / 10 % 10,
+            b'0' + octet as u8 % 10,
+        ];
+        table[octet] = match octet {
+            0..10 => [c, b'.', b'.', b'.'],
+            10..100 => [b, c, b'.', b'.'],
+            _ => [a, b, c, b'.'],
+        };
+        octet += 1;
+    }
+    table
+};
+
 /// `first-last`, with IPv6 in the form of RFC 5952.
 #[derive(Clone, Copy)]
 pub struct RangeText {
@@ -14,6 +33,7 @@ pub struct RangeText {
 }
 
 impl RangeText {
+    #[inline]
     pub(crate) fn new(range: Range) -> Self {
         let mut text = Self {
             bytes: [0; LONGEST],
@@ -41,6 +61,7 @@ impl RangeText {
         self.len += usize::from(keep);
     }
 
+    #[inline(always)]
     fn address(&mut self, family: Family, bits: u128) {
         match (family, mapped_v4(bits)) {
             (Family::V4, _) => self.dotted(bits as u32),
@@ -52,13 +73,16 @@ impl RangeText {
         }
     }
 
+    #[inline(always)]
     fn dotted(&mut self, bits: u32) {
-        for (index, octet) in bits.to_be_bytes().into_iter().enumerate() {
-            self.push_if(index > 0, b'.');
-            self.push_if(octet >= 100, b'0' + octet / 100);
-            self.push_if(octet >= 10, b'0' + octet / 10 % 10);
-            self.push(b'0' + octet % 10);
+        let mut len = self.len;
+        for octet in bits.to_be_bytes() {
+            if let Some(place) = self.bytes.get_mut(len..len + 4) {
+                place.copy_from_slice(&OCTETS[usize::from(octet)]);
+            }
+            len += 2 + usize::from(octet >= 10) + usize::from(octet >= 100);
         }
+        self.len = len - 1;
     }
 
     fn groups(&mut self, bits: u128) {

@@ -8,13 +8,24 @@ pub fn width_of(value: u128) -> u8 {
     (u128::BITS - value.leading_zeros()) as u8
 }
 
-/// Eight bytes must follow the field's first byte.
+/// `width` is below 64.
 #[inline(always)]
-pub fn read_narrow(bytes: &[u8], bit: usize, width: u8) -> u64 {
-    let word = bytes
-        .get(bit / 8..bit / 8 + 8)
-        .and_then(|word| word.try_into().ok());
-    (word.map_or(0, u64::from_le_bytes) >> (bit % 8)) & !(u64::MAX << width)
+pub fn mask(width: u8) -> u64 {
+    !(u64::MAX << width)
+}
+
+/// The eight bytes from `at`, which a leaf always has. A fallback value here would put a
+/// mispredicted branch in every step of a search.
+#[inline(always)]
+pub fn word(bytes: &[u8], at: usize) -> u64 {
+    let mut word = [0; 8];
+    word.copy_from_slice(&bytes[at..at + 8]);
+    u64::from_le_bytes(word)
+}
+
+#[inline(always)]
+fn read_narrow(bytes: &[u8], bit: usize, width: u8) -> u64 {
+    (word(bytes, bit / 8) >> (bit % 8)) & mask(width)
 }
 
 #[inline(always)]

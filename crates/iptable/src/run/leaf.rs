@@ -13,9 +13,12 @@
 //! low bits that no bound uses: 8 among /24s, 64 or more in most of IPv6. `epoch` takes the eight
 //! bytes after the rows, which also let any field be read with one load.
 
+use std::hint::select_unpredictable;
+
 use super::bits::{self, NARROW, RowBits, width_of};
-use super::{NEVER, Row};
-use crate::heap::resize;
+use super::search::last_passing;
+use super::{Key, NEVER, Row};
+use crate::heap::{prefetch, resize};
 
 const TAIL: usize = size_of::<u64>();
 
@@ -69,7 +72,7 @@ impl Leaf {
         for (index, (row, next)) in with_next(rows).enumerate() {
             // Whole words spill into the next row or the tail, which are written afterwards.
             let place = &mut bytes[index * stride..][..stride.next_multiple_of(8)];
-            RowBits::new(leaf.fields(head.first, epoch, row, next), widths).write(place);
+            RowBits::new(leaf.encode(head.first, epoch, row, next), widths).write(place);
         }
         bytes[rows.len() * stride..].copy_from_slice(&epoch.to_le_bytes());
         leaf.bytes = bytes.into();
@@ -86,17 +89,50 @@ impl Leaf {
 
     #[inline(always)]
     pub fn row(&self, base: u128, index: usize) -> Row {
-        let first = self.first(base, index);
-        let last = match self.field(index, 1) {
-            0 => self.first(base, index + 1).wrapping_sub(1),
-            size => first.wrapping_add(size << self.shift).wrapping_sub(1),
-        };
-        Row {
-            first,
-            last,
-            value: self.value(index),
-            expiry: self.expiry(index),
+        if self.is_narrow() {
+            return self.narrow_row(base, self.shift, index * usize::from(self.stride));
         }
+        let fields = [
+            self.field(index, 0),
+            self.field(index, 1),
+            self.field(index, 2),
+            self.field(index, 3),
+        ];
+        let next = if fields[1] == 0 {
+            self.field(index + 1, 0)
+        } else {
+            0
+        };
+        self.decode(base, self.shift, fields, next)
+    }
+
+    /// The last row that starts at or before `key`. Every lookup comes through here.
+    #[inline(always)]
+    pub fn floor_row<K: Key>(&self, base: K, key: K) -> Option<Row> {
+        if !self.is_narrow() {
+            return self.wide_floor_row(base.bits(), key.bits());
+        }
+        // The mask changes nothing, but lets the compiler use 64-bit arithmetic for IPv4.
+        let shift = self.shift & K::SHIFT_MASK;
+        let start = K::from_bits(key.bits().checked_sub(base.bits())?).bits() >> shift;
+        let (start, mask) = (
+            u64::try_from(start).unwrap_or(u64::MAX),
+            bits::mask(self.widths[0]),
+        );
+        let at = last_passing(self.len(), self.stride.into(), |at| {
+            bits::word(&self.bytes, at) & mask <= start
+        });
+        let row = self.narrow_row(base.bits(), shift, at);
+        Some(Row {
+            first: K::from_bits(row.first).bits(),
+            last: K::from_bits(row.last).bits(),
+            ..row
+        })
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(&self.bytes, 0, 8);
     }
 
     #[inline(always)]
@@ -106,24 +142,21 @@ impl Leaf {
 
     #[inline(always)]
     pub fn expiry(&self, index: usize) -> u64 {
-        if self.widths[3] == 0 {
-            return NEVER;
-        }
-        (self.field(index, 3) as u64)
-            .checked_sub(1)
-            .map_or(NEVER, |late| self.epoch() + late)
+        self.expiry_from(self.field(index, 3) as u64)
     }
 
-    /// The last row that starts at or before `key`.
+    /// The index of the last row that starts at or before `key`.
     #[inline(always)]
     pub fn floor(&self, base: u128, key: u128) -> Option<usize> {
         let start = key.checked_sub(base).filter(|_| self.len > 0)? >> self.shift;
-        let (width, stride) = (self.widths[0], usize::from(self.stride) * 8);
+        let (width, stride) = (self.widths[0], usize::from(self.stride));
         Some(if width <= NARROW {
-            let start = u64::try_from(start).unwrap_or(u64::MAX);
-            self.search(|index| bits::read_narrow(&self.bytes, index * stride, width) <= start)
+            let (start, mask) = (u64::try_from(start).unwrap_or(u64::MAX), bits::mask(width));
+            last_passing(self.len(), 1, |index| {
+                bits::word(&self.bytes, index * stride) & mask <= start
+            })
         } else {
-            self.search(|index| self.field(index, 0) <= start)
+            last_passing(self.len(), 1, |index| self.field(index, 0) <= start)
         })
     }
 
@@ -163,7 +196,7 @@ impl Leaf {
             return None;
         }
         let next = (after < self.len()).then(|| self.first(base, after));
-        let fields = self.fields(base, self.epoch(), &row, next);
+        let fields = self.encode(base, self.epoch(), &row, next);
         let aligned = (row.first | !row.last).trailing_zeros() >= self.shift.into();
         if !aligned
             || fields
@@ -185,8 +218,62 @@ impl Leaf {
         Some(())
     }
 
+    /// Whether there are rows, and one load reads a whole one. The size field is never empty, so
+    /// no other field then has all 64 bits.
     #[inline(always)]
-    fn fields(&self, base: u128, epoch: u64, row: &Row, next: Option<u128>) -> [u128; 4] {
+    fn is_narrow(&self) -> bool {
+        (1..=8).contains(&self.stride) && self.widths[1] < 64
+    }
+
+    #[inline(always)]
+    fn narrow_row(&self, base: u128, shift: u8, at: usize) -> Row {
+        let mut word = bits::word(&self.bytes, at);
+        let mut take = |width: u8| {
+            let field = word & bits::mask(width);
+            word >>= width;
+            u128::from(field)
+        };
+        let [start, size, value, expiry] = self.widths;
+        let next = bits::word(&self.bytes, at + usize::from(self.stride)) & bits::mask(start);
+        self.decode(
+            base,
+            shift,
+            [take(start), take(size), take(value), take(expiry)],
+            next.into(),
+        )
+    }
+
+    #[inline(never)]
+    fn wide_floor_row(&self, base: u128, key: u128) -> Option<Row> {
+        Some(self.row(base, self.floor(base, key)?))
+    }
+
+    #[inline(always)]
+    fn decode(
+        &self,
+        base: u128,
+        shift: u8,
+        [start, size, value, expiry]: [u128; 4],
+        next: u128,
+    ) -> Row {
+        let end = select_unpredictable(size == 0, next, start.wrapping_add(size));
+        Row {
+            first: base.wrapping_add(start << shift),
+            last: base.wrapping_add(end << shift).wrapping_sub(1),
+            value: value as u64,
+            expiry: self.expiry_from(expiry as u64),
+        }
+    }
+
+    #[inline(always)]
+    fn expiry_from(&self, field: u64) -> u64 {
+        field
+            .checked_sub(1)
+            .map_or(NEVER, |late| self.epoch() + late)
+    }
+
+    #[inline(always)]
+    fn encode(&self, base: u128, epoch: u64, row: &Row, next: Option<u128>) -> [u128; 4] {
         let size = ((row.last - row.first) >> self.shift).saturating_add(1);
         // A size that fits is kept, so that removing the next row need not touch this one.
         let size = if width_of(size) > self.widths[1] && row.touches(next) {
@@ -227,18 +314,6 @@ impl Leaf {
             .last_chunk()
             .copied()
             .map_or(0, u64::from_le_bytes)
-    }
-
-    /// The last index that passes, given that 0 does.
-    #[inline(always)]
-    fn search(&self, passes: impl Fn(usize) -> bool) -> usize {
-        let (mut low, mut size) = (0, self.len());
-        while size > 1 {
-            let half = size / 2;
-            low = std::hint::select_unpredictable(passes(low + half), low + half, low);
-            size -= half;
-        }
-        low
     }
 }
 

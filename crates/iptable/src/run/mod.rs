@@ -6,6 +6,7 @@
 mod bits;
 mod leaf;
 mod node;
+mod search;
 mod summary;
 
 use std::ops::ControlFlow;
@@ -17,6 +18,9 @@ pub use summary::{Soonest, Summary, Total};
 
 /// The expiry of what does not expire.
 pub const NEVER: u64 = u64::MAX;
+
+/// How many lookups are made side by side.
+pub const GROUP: usize = 16;
 
 const LEAF_ROWS: usize = 64;
 
@@ -47,11 +51,16 @@ impl Row {
 
 /// How branches store the starts of rows. Every bound in a run must fit its key type.
 pub trait Key: Copy + Ord {
+    /// Covers any leaf's shift.
+    const SHIFT_MASK: u8 = 127;
+
     fn from_bits(bits: u128) -> Self;
     fn bits(self) -> u128;
 }
 
 impl Key for u32 {
+    const SHIFT_MASK: u8 = 63;
+
     fn from_bits(bits: u128) -> Self {
         bits as Self
     }
@@ -125,7 +134,39 @@ impl<K: Key, S: Summary> Run<K, S> {
     #[inline(always)]
     pub fn find(&self, key: u128) -> Option<Row> {
         let Place { leaf, base, .. } = self.place(key);
-        Some(leaf.row(base, leaf.floor(base, key)?)).filter(|row| key <= row.last)
+        leaf.floor_row(K::from_bits(base), K::from_bits(key))
+            .filter(|row| key <= row.last)
+    }
+
+    /// [`Self::find`] for up to [`GROUP`] keys. They go down the tree a level at a time, so that
+    /// their searches and cache misses overlap. `found` gets each key's index, and its row.
+    #[inline(always)]
+    pub fn find_each(&self, keys: &[K], mut found: impl FnMut(usize, Row)) {
+        let mut places = [(&self.root, self.base); GROUP];
+        while let Body::Branch(_) = places[0].0.body
+            && !keys.is_empty()
+        {
+            for (place, &key) in places.iter_mut().zip(keys) {
+                if let Body::Branch(branch) = &place.0.body {
+                    let index = branch.child_for(key);
+                    *place = (&branch.children[index], branch.keys[index]);
+                }
+            }
+        }
+        for (node, _) in places.iter().take(keys.len()) {
+            if let Body::Leaf(leaf) = &node.body {
+                leaf.prefetch();
+            }
+        }
+        for (index, (&(node, base), &key)) in places.iter().zip(keys).enumerate() {
+            if let Body::Leaf(leaf) = &node.body
+                && let Some(row) = leaf
+                    .floor_row(base, key)
+                    .filter(|row| key.bits() <= row.last)
+            {
+                found(index, row);
+            }
+        }
     }
 
     /// The rows that end at or after `key`, in order.
@@ -182,6 +223,7 @@ impl<K: Key, S: Summary> Run<K, S> {
         loop {
             match &node.body {
                 Body::Leaf(leaf) => {
+                    leaf.prefetch();
                     return Place {
                         leaf,
                         base: base.bits(),

@@ -6,9 +6,11 @@
 use std::ops::ControlFlow;
 
 use super::leaf::Leaf;
+use super::search::floor_index;
 use super::{Key, LEAF_ROWS, Row, Summary};
 use crate::heap::{Defragmenter, Sweep, allocated_for, resize};
 
+/// The most that [`floor_index`] searches.
 const FANOUT: usize = 128;
 
 #[derive(Clone)]
@@ -200,9 +202,7 @@ impl<K: Key, S: Summary> Branch<K, S> {
     /// The last child that starts at or before `key`, or else the first.
     #[inline(always)]
     pub fn child_for(&self, key: K) -> usize {
-        self.keys
-            .partition_point(|&start| start <= key)
-            .saturating_sub(1)
+        floor_index(&self.keys, key)
     }
 
     fn summarize(&self) -> S {

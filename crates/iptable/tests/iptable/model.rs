@@ -103,6 +103,23 @@ impl Twins {
         );
     }
 
+    fn look_up_many(&mut self) {
+        let ranges: Vec<_> = (0..self.source.random.usize(..70))
+            .map(|_| self.stored_range())
+            .collect();
+        let addresses: Vec<_> = ranges
+            .into_iter()
+            .map(|range| self.source.address_near(range))
+            .collect();
+        let mut found = Vec::new();
+        self.table
+            .get_each(&addresses, self.now, |entry| found.push(entry.map(item)));
+        let singly = addresses
+            .iter()
+            .map(|&address| self.table.get(address, self.now).map(item));
+        assert_eq!(found, Vec::from_iter(singly));
+    }
+
     fn save_and_load(&mut self) {
         let stored = load(Stored::from(self.table.clone()).chunks());
         self.table = stored.table().unwrap().clone();
@@ -127,7 +144,8 @@ fn random_work_agrees_with_a_naive_list() {
         for step in 1..=3000 {
             twins.write();
             twins.look_up();
-            if step % 500 == 0 {
+            if step % 250 == 0 {
+                twins.look_up_many();
                 twins.naive.assert_same(&twins.table, twins.now);
             }
             if step % 1100 == 0 {
@@ -155,6 +173,7 @@ fn a_tall_tree_grows_and_drains_to_nothing() {
         for ranges in ranges.chunks(10_000) {
             ranges.iter().for_each(|&range| twins.remove(range));
             (0..50).for_each(|_| twins.look_up());
+            twins.look_up_many();
             twins.naive.assert_same(&twins.table, twins.now);
         }
         assert!(twins.table.is_empty());

@@ -136,6 +136,25 @@ fn parsing_agrees_with_the_standard_library() {
 }
 
 #[test]
+fn no_stray_byte_passes_for_part_of_a_dotted_address() {
+    for good in ["1.2.3.4", "10.0.255.7", "192.168.100.200"] {
+        for (at, byte) in (0..=good.len()).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+            for replaced in [at..at, at..good.len().min(at + 1)] {
+                let mut text = good.as_bytes().to_vec();
+                text.splice(replaced, [byte]);
+                let expected = str::from_utf8(&text)
+                    .ok()
+                    .and_then(|text| text.parse::<IpAddr>().ok());
+                assert_eq!(
+                    Address::parse(&text, Spelling::Command).ok(),
+                    expected.map(Address::from)
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn printing_agrees_with_the_standard_library() {
     let mut random = fastrand::Rng::with_seed(2);
     for _ in 0..50_000 {
