@@ -10,7 +10,7 @@ use bloomrange_iptable::{Address, Family, Range, Spelling};
 use bloomrange_testkit::{Server, built};
 
 use super::recipe::Recipe;
-use super::{Checked, encode_reply, load, used_memory};
+use super::{Checked, NIL, encode_reply, load, used_memory};
 use crate::report::{Ceiling, Costs, ROUNDS, Report};
 
 const TOR: &str = "/usr/share/tor/geoip";
@@ -127,6 +127,9 @@ fn tor(report: &mut Report, text: &str) {
             Some(target),
         );
     }
+    let floor = compare(&rows, (&ours, gets_of_nothing), hashes);
+    let work = "Floor: IPRANGE.GET on a missing key, against a sorted set and hashes";
+    report.speed(work, "ns", &floor, None);
     for (how, bytes, most) in [
         ("loaded", loaded - empty, 14.0),
         ("set in random order", one_by_one, 20.0),
@@ -261,6 +264,16 @@ fn gets(probes: &Probes) -> Checked {
             &mut work.expected,
             &Vec::from_iter(["range", &range].into_iter().chain(fields)),
         );
+    }
+    work
+}
+
+fn gets_of_nothing(probes: &Probes) -> Checked {
+    let mut work = Checked::default();
+    for &(address, _) in probes {
+        work.requests
+            .push(&["IPRANGE.GET", "missing", &dotted(address)]);
+        work.expected.extend(NIL);
     }
     work
 }

@@ -14,10 +14,12 @@ pub use geo::run as targets;
 pub use scale::run as scale;
 pub use shapes::run as shapes;
 
-/// Appends an array of bulk strings, as the server replies with it.
-use bloomrange_testkit::encode as encode_reply;
-
 const NIL: &[u8] = b"$-1\r\n";
+
+/// Appends an array of bulk strings, which looks the same in a reply as in a request.
+fn encode_reply(reply: &mut Vec<u8>, strings: &[impl AsRef<[u8]>]) {
+    bloomrange_testkit::encode(reply, strings);
+}
 
 /// Commands with the replies that they must get.
 #[derive(Default)]

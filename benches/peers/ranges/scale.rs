@@ -61,6 +61,29 @@ impl Meter {
         (self.server.cpu_time() - start).as_nanos() as f64 / numbers.len() as f64
     }
 
+    /// Copies the table through chunks, and returns the slowest step in milliseconds.
+    fn slowest_chunk(&self) -> f64 {
+        let (mut client, mut slowest) = (self.server.client(), Duration::ZERO);
+        let mut cursor = 0;
+        loop {
+            let start = self.server.cpu_time();
+            let chunk: (i64, Vec<u8>) = client.get(&format!("IPRANGE.SCANDUMP t {cursor}"));
+            let dumped = self.server.cpu_time();
+            cursor = chunk.0;
+            if cursor == 0 {
+                assert_eq!(
+                    client.int("IPRANGE.CARD copy"),
+                    client.int("IPRANGE.CARD t")
+                );
+                return slowest.as_secs_f64() * 1e3;
+            }
+            client.get_with::<()>("IPRANGE.LOADCHUNK copy", chunk);
+            slowest = slowest
+                .max(dumped - start)
+                .max(self.server.cpu_time() - dumped);
+        }
+    }
+
     fn report_slowest(&self, report: &mut Report, what: &str) {
         let work = format!("Slowest run of {BURST} SET, DEL, GET or CARD, {what}");
         report.memory(&work, "ms", self.slowest.as_secs_f64() * 1e3, None, MOST_MS);
@@ -138,6 +161,8 @@ fn grow(
         report.speed(&format!("IPRANGE.{command}, {what}"), "ns", &costs, None);
     }
     meter.report_slowest(report, what);
+    let work = format!("Slowest SCANDUMP or LOADCHUNK, {what}");
+    report.memory(&work, "ms", meter.slowest_chunk(), None, MOST_MS);
     let work = format!("Memory a range, {what}, against a tenth as many");
     report.memory(&work, "B", late, Some(early), Ceiling::TimesPeer(1.1));
 }

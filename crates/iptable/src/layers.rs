@@ -114,37 +114,28 @@ impl<K: Key> Layers<K> {
     pub fn piles_up(&self, first: u128, last: u128, depth: usize, now: u64) -> bool {
         let mut key = first;
         loop {
-            // Until `depth` layers have begun their next range, no address can be that deep.
-            let next = self.runs.iter().filter_map(|run| run.rows_from(key).next());
-            let mut next: Vec<Row> = next.filter(|row| row.first <= last).collect();
-            if next.len() < depth {
-                return false;
-            }
-            let (_, deepest, _) = next.select_nth_unstable_by_key(depth - 1, |row| row.first);
-            if deepest.first > key {
-                key = deepest.first;
-                continue;
-            }
-            if next
-                .iter()
-                .filter(|row| row.first <= key && row.expiry > now)
-                .count()
-                >= depth
-            {
-                return true;
-            }
-            // Expired ranges made up the number. Move on to where anything begins or ends.
-            let steady_until = |row: &Row| {
-                if row.first > key {
-                    row.first - 1
+            // The first address from `key` on where each layer could hold an unexpired range.
+            let chance = |row: Row| {
+                if row.expiry > now {
+                    Some(key.max(row.first))
                 } else {
-                    row.last
+                    row.last.checked_add(1)
                 }
             };
-            match next.iter().map(steady_until).min() {
-                Some(end) if end < last => key = end + 1,
-                _ => return false,
+            let chances = self
+                .runs
+                .iter()
+                .filter_map(|run| chance(run.rows_from(key).next()?));
+            let mut chances: Vec<u128> = chances.filter(|&chance| chance <= last).collect();
+            if chances.len() < depth {
+                return false;
             }
+            // No address is that deep before `depth` layers have had their chance.
+            let earliest = *chances.select_nth_unstable(depth - 1).1;
+            if earliest == key {
+                return true;
+            }
+            key = earliest;
         }
     }
 

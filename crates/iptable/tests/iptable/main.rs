@@ -1,3 +1,5 @@
+mod format;
+mod heap;
 mod model;
 mod naive;
 mod spellings;
