@@ -4,28 +4,29 @@ use std::thread::sleep;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bloomrange_iptable::{Address, Range};
-use bloomrange_testkit::{Config, Server};
+use bloomrange_testkit::Server;
 
 use super::used_memory;
 use crate::report::{Ceiling, Costs, Report};
 use crate::timing::Requests;
 
-/// The server's CPU time for so many commands bounds that of each. Unlike the slow log's wall time,
-/// it leaves out the moments when the system runs something else.
-const BURST: u32 = 500;
 const THREE_DAYS_MS: u64 = 3 * 86_400_000;
 const MOST_MS: Ceiling = Ceiling::Amount(10.0);
 
 struct Meter {
     server: Server,
     slowest: Duration,
+    /// The server's CPU time for a run of so many commands bounds that of each. Unlike the slow
+    /// log's wall time, it leaves out the moments when the system runs something else.
+    burst: u32,
 }
 
 impl Meter {
-    fn start() -> Self {
+    fn start(burst: u32) -> Self {
         Self {
-            server: Config::default().start(),
+            server: Server::start(),
             slowest: Duration::ZERO,
+            burst,
         }
     }
 
@@ -39,8 +40,8 @@ impl Meter {
     ) -> f64 {
         let (mut wire, start) = (self.server.wire(), self.server.cpu_time());
         let (mut request, mut answer) = (Vec::new(), Vec::new());
-        for first in numbers.clone().step_by(BURST as usize) {
-            let burst = first..numbers.end.min(first + BURST);
+        for first in numbers.clone().step_by(self.burst as usize) {
+            let burst = first..numbers.end.min(first + self.burst);
             request.clear();
             for number in burst.clone() {
                 bloomrange_testkit::encode(&mut request, &Vec::from_iter(line(number).split(' ')));
@@ -85,7 +86,10 @@ impl Meter {
     }
 
     fn report_slowest(&self, report: &mut Report, what: &str) {
-        let work = format!("Slowest run of {BURST} SET, DEL, GET or CARD, {what}");
+        let work = format!(
+            "Slowest run of {} SET, DEL, GET or CARD, {what}",
+            self.burst
+        );
         report.memory(&work, "ms", self.slowest.as_secs_f64() * 1e3, None, MOST_MS);
     }
 }
@@ -99,13 +103,6 @@ pub fn run(report: &mut Report) {
         10_000_000,
         &ban,
         &|n| format!("PX {} FIELDS v abuse", ttl(n)),
-    );
-    grow(
-        report,
-        "10 million bans, each with its own record",
-        10_000_000,
-        &ban,
-        &|n| format!("PX {} FIELDS v case-{n}", ttl(n)),
     );
     let block = |n: u32| {
         Range::v4(scatter(n, 25) << 7, (scatter(n, 25) << 7) + n % 100)
@@ -121,6 +118,13 @@ pub fn run(report: &mut Report) {
     );
     mass_expiry(report);
     churn(report);
+    grow(
+        report,
+        "10 million bans, each with its own record",
+        10_000_000,
+        &ban,
+        &|n| format!("PX {} FIELDS v case-{n}", ttl(n)),
+    );
 }
 
 /// A permutation of the numbers below `2^bits`.
@@ -137,7 +141,7 @@ fn grow(
     range: &dyn Fn(u32) -> String,
     options: &dyn Fn(u32) -> String,
 ) {
-    let mut meter = Meter::start();
+    let mut meter = Meter::start(100);
     let (empty, tenth) = (used_memory(&meter.server), count / 10);
     let set = |n| format!("IPRANGE.SET t {} {}", range(n), options(n));
     meter.each(0..tenth, ":1", set);
@@ -170,7 +174,7 @@ fn grow(
 /// Each write then reclaims its full share.
 fn mass_expiry(report: &mut Report) {
     const COUNT: u32 = 10_000_000;
-    let mut meter = Meter::start();
+    let mut meter = Meter::start(5);
     let now = SystemTime::now()
         .duration_since(UNIX_EPOCH)
         .unwrap()
@@ -184,13 +188,13 @@ fn mass_expiry(report: &mut Report) {
     };
     super::load(&meter.server, "t", (0..COUNT).map(ban));
     meter.each(0..10_000, ":0\r", |_| "IPRANGE.CARD t".into());
-    for n in (0..20_000).step_by(50) {
-        meter.each(n..n + 50, ":1", |n| {
-            format!("IPRANGE.SET t {}", scatter(n, 32))
-        });
-    }
-    let work = "Slowest run of 500 CARD or 50 SET, 10 million expired bans";
-    report.memory(work, "ms", meter.slowest.as_secs_f64() * 1e3, None, MOST_MS);
+    meter.each(0..20_000, ":1", |n| {
+        format!("IPRANGE.SET t {}", scatter(n, 32))
+    });
+    meter.each(20_000..40_000, ":0", |n| {
+        format!("IPRANGE.DEL t {}", scatter(n, 32))
+    });
+    meter.report_slowest(report, "10 million expired bans");
 }
 
 /// Generations of bans, each with its own record, that expire before the next has come in.

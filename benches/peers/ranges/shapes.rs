@@ -26,7 +26,7 @@ pub fn run(report: &mut Report) {
             .unwrap()
         }),
         ("IPv6 addresses", |n| {
-            Address::v6(NETWORK + u128::from(n) * 0x9e37_79b9_7f4a_7c15_f39).into()
+            Address::v6(NETWORK + u128::from(n) * 0x09e3_779b_97f4_a7c1_5f39).into()
         }),
     ];
     for (name, shape) in shapes {

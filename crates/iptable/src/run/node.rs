@@ -82,6 +82,7 @@ impl<K: Key, S: Summary> Node<K, S> {
     ) -> K {
         match &mut self.body {
             Body::Leaf(leaf) => {
+                leaf.prefetch();
                 let floor = leaf.floor(base.bits(), first.bits());
                 let old = floor.map(|index| leaf.row(base.bits(), index));
                 let old = old.filter(|row| row.first == first.bits());
