@@ -171,6 +171,17 @@ fn an_rdb_file_needs_the_module_only_while_it_holds_the_modules_keys() {
     );
 }
 
+/// Every other test kills its server, which runs none of the module's destructors.
+#[test]
+fn a_shutdown_saves_every_key_and_ends_cleanly() {
+    let mut server = Config::with_module_args(SETTINGS).start();
+    script::run(&server, "", Way::OneByOne);
+    let digest = server.client().digest();
+    server.client().error("SHUTDOWN SAVE");
+    server.restart();
+    assert_eq!(server.client().digest(), digest);
+}
+
 #[test]
 fn every_write_keeps_its_keys_ttl() {
     let server = Config::with_module_args(SETTINGS).start();
