@@ -168,6 +168,10 @@ impl Table {
         mut answer: impl FnMut(Option<Entry<'a>>),
     ) {
         for group in addresses.chunks(GROUP) {
+            if let [only] = *group {
+                answer(self.get(only, now));
+                continue;
+            }
             let mut rows = [None; GROUP];
             self.v4.best_each(Family::V4, group, now, &mut rows);
             self.v6.best_each(Family::V6, group, now, &mut rows);

@@ -30,18 +30,15 @@ fn read_narrow(bytes: &[u8], bit: usize, width: u8) -> u64 {
 
 #[inline(always)]
 pub fn read(bytes: &[u8], bit: usize, width: u8) -> u128 {
-    if width <= NARROW {
-        read_narrow(bytes, bit, width).into()
-    } else {
-        read_wide(bytes, bit, width)
+    let piece = |done: u8| {
+        let bits = read_narrow(bytes, bit + usize::from(done), NARROW.min(width - done));
+        u128::from(bits) << done
+    };
+    match width {
+        ..=NARROW => piece(0),
+        _ if width <= 2 * NARROW => piece(0) | piece(NARROW),
+        _ => piece(0) | piece(NARROW) | piece(2 * NARROW),
     }
-}
-
-fn read_wide(bytes: &[u8], bit: usize, width: u8) -> u128 {
-    (0..width).step_by(NARROW.into()).fold(0, |value, done| {
-        let piece = read_narrow(bytes, bit + usize::from(done), NARROW.min(width - done));
-        value | u128::from(piece) << done
-    })
 }
 
 /// The fields of one row: at most 128 + 128 + 64 + 64 bits.
