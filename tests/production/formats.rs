@@ -26,8 +26,11 @@ fn text(bytes: &[u8]) -> String {
     bytes.iter().copied().map(char::from).collect()
 }
 
-fn bytes(text: &String) -> Vec<u8> {
-    text.chars().map(|character| character as u8).collect()
+fn bytes(text: impl AsRef<str>) -> Vec<u8> {
+    text.as_ref()
+        .chars()
+        .map(|character| character as u8)
+        .collect()
 }
 
 #[test]
