@@ -114,9 +114,14 @@ fn a_slot_in_migration_is_followed() {
 
 #[test]
 fn everything_works_for_an_acl_user_with_only_the_documented_rights() {
-    // Redis 6.2 gives a module's commands no categories, and cannot name them in its config file.
+    // Before Redis 7.2, a module's commands have no categories.
     let by_name = "+bf.reserve +bf.bulkadd +bf.bulkexists +bf.card +bf.info +bf.scandump +bf.loadchunk \
                    +iprange.mget +iprange.card +iprange.info +iprange.scandump +iprange.loadchunk";
+    let by_name = if Server::version() < (7, 2) {
+        by_name
+    } else {
+        ""
+    };
     let cluster = Cluster::start(&Config::default(), 3);
     for mut client in cluster.nodes().map(Server::client) {
         client.run(&format!(

@@ -215,6 +215,9 @@ fn cz88_is_gbk_and_ends_with_its_row_count() {
     rig.import("", with_count(b"2")).fails_with("--encoding");
     rig.import("--encoding gbk", with_count(b"3"))
         .fails_with("cut short");
+    let from_zero = [b"0.0.0.0 0.255.255.255 IANA\r\n", &rows[..], &rows[..]].concat();
+    rig.import("--encoding gbk", from_zero)
+        .fails_with("counts its rows is missing");
     rig.import("--encoding gbk", with_count(b"2")).says("CZ88");
     let expected = [
         "1.0.0.0-1.0.0.255 place=美国 detail=Net  \"One\" Inc",

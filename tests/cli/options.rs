@@ -53,6 +53,9 @@ fn columns_and_format_name_what_has_no_header() {
     rig.import("--format ip2region-2023", "1.0.0.0|1.0.0.9|日本|0|0|0|0\n")
         .ok();
     assert_eq!(rig.table("t"), ["1.0.0.0-1.0.0.9 country=日本"]);
+    rig.import("--format ip2region", "1.0.0.0|1.0.0.9|中国|0|0|0|电信\n")
+        .ok();
+    assert_eq!(rig.table("t"), ["1.0.0.0-1.0.0.9 country=中国 isp=电信"]);
     rig.import("--columns a,b", "1,2\n")
         .fails_with("--columns must name");
 }

@@ -8,7 +8,7 @@ mod scanner;
 
 use anyhow::{Context, Result};
 
-use super::bounds::{Bounds, Row, is_written_out};
+use super::bounds::{Bounds, Row, Span, is_written_out};
 use super::maxmind::csv::{Join, Part};
 use super::records::Field;
 use super::rows::Rows;
@@ -82,6 +82,8 @@ struct Reader {
     /// The fewest cells in a row so far.
     narrowest: usize,
     stated_rows: Option<u64>,
+    /// The rows began at 0.0.0.0, and have yet to reach 255.255.255.255.
+    midway: bool,
 }
 
 impl Reader {
@@ -103,6 +105,7 @@ impl Reader {
             rows_seen: 0,
             narrowest: usize::MAX,
             stated_rows: None,
+            midway: false,
         }
     }
 
@@ -134,6 +137,8 @@ impl Reader {
         }
         if let Some(stated) = self.stated_rows {
             rows.expect_rows(stated, self.rows_seen);
+        } else if self.midway && self.layout.is_some_and(|layout| layout.row_count.is_some()) {
+            rows.cut_short("the line that counts its rows is missing");
         }
         Ok(())
     }
@@ -213,6 +218,10 @@ impl Reader {
             .record(values)
             .map_err(|error| error.to_string())?;
         rows.push(span, record, line);
+        if let Span::Addresses(range) = span {
+            self.midway |= range.first_bits() == 0;
+            self.midway &= range.last_bits() < u32::MAX.into();
+        }
         self.rows_seen += 1;
         self.narrowest = self.narrowest.min(row.len());
         Ok(())

@@ -35,7 +35,10 @@ impl Plan {
             });
         }
         if let Some(name) = &options.format {
-            let editions = LAYOUTS.iter().filter(|layout| layout.name == name);
+            // `ip2region` takes in `ip2region-2023`, should the rows fit that better.
+            let editions = LAYOUTS
+                .iter()
+                .filter(|layout| layout.name.starts_with(name));
             let best = editions
                 .rev()
                 .max_by_key(|layout| admitted(layout, sample).0);
