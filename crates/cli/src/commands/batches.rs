@@ -16,6 +16,8 @@ use crate::server::{Request, Server};
 /// With the limit on lines, this keeps a call to a few milliseconds of the server's time.
 const MAX_BYTES: usize = 256 << 10;
 
+const FIRST_WRITE_LINES: usize = 16;
+
 /// Lines that are not blank, each followed by LF.
 #[derive(Default)]
 pub struct Batch {
@@ -78,6 +80,13 @@ impl<F: Fn(&Batch) -> Cmd + Send + 'static> Job<F> {
     }
 
     fn read(&self, sender: &SyncSender<Prepared>) -> Result<()> {
+        // The first writes to a large filter each touch fresh pages, which the server's system must
+        // zero. Batches that start small spread that over many calls.
+        let mut max_lines = if self.writes {
+            FIRST_WRITE_LINES
+        } else {
+            self.max_lines
+        };
         each_source(&self.files, self.progress, &mut |source| {
             let mut lines = Lines::new(source, None)?;
             let mut batch = Batch::default();
@@ -87,8 +96,9 @@ impl<F: Fn(&Batch) -> Cmd + Send + 'static> Job<F> {
                     batch.text.push(b'\n');
                     batch.count += 1;
                 }
-                let is_full = batch.count == self.max_lines || batch.text.len() >= MAX_BYTES;
+                let is_full = batch.count == max_lines || batch.text.len() >= MAX_BYTES;
                 if batch.count > 0 && (is_full || !lines.is_ready()) {
+                    max_lines = self.max_lines.min(max_lines + batch.count / 16);
                     let request = Request::one(&(self.command)(&batch));
                     let text = Vec::with_capacity(batch.text.len());
                     let full = std::mem::replace(&mut batch, Batch { text, count: 0 });
