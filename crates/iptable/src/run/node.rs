@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use super::leaf::Leaf;
 use super::search::floor_index;
 use super::{Key, LEAF_ROWS, Row, Summary};
-use crate::heap::{Defragmenter, Sweep, allocated_for, resize};
+use crate::heap::{Defragmenter, Sweep, allocated_for, prefetch, resize};
 
 /// The most that [`floor_index`] searches.
 const FANOUT: usize = 128;
@@ -203,7 +203,9 @@ impl<K: Key, S: Summary> Branch<K, S> {
     /// The last child that starts at or before `key`, or else the first.
     #[inline(always)]
     pub fn child_for(&self, key: K) -> usize {
-        floor_index(&self.keys, key)
+        floor_index(&self.keys, key, |low| {
+            prefetch(&self.children, low * size_of::<Node<K, S>>(), 8)
+        })
     }
 
     fn summarize(&self) -> S {

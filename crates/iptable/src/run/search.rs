@@ -17,8 +17,9 @@ pub fn last_passing(len: usize, stride: usize, passes: impl Fn(usize) -> bool) -
 
 /// The index of the last of at most 128 sorted keys that is at or below `key`, or else 0. The loads
 /// of each of its two rounds are independent, where those of a binary search wait for each other.
+/// In between, `narrowed` gets the first of the sixteen indexes that are left.
 #[inline(always)]
-pub fn floor_index<K: Copy + Ord>(keys: &[K], key: K) -> usize {
+pub fn floor_index<K: Copy + Ord>(keys: &[K], key: K, narrowed: impl FnOnce(usize)) -> usize {
     const SPAN: usize = 16;
     let passing = |keys: &[K]| {
         keys.iter()
@@ -34,5 +35,6 @@ pub fn floor_index<K: Copy + Ord>(keys: &[K], key: K) -> usize {
             .map(|number| usize::from(keys[span(number)] <= key))
             .sum(),
     );
+    narrowed(low);
     (low + passing(&keys[low..low + SPAN])).saturating_sub(1)
 }
