@@ -10,10 +10,12 @@ const HEADLINES: &[&str] = &[
     "`BF.BULKEXISTS LINES` hits",
     "`BF.EXISTS` hits, 10 million",
     "`BF.EXISTS` misses, 3-day window",
+    "IPRANGE.GET, Tor IPv4, against a sorted",
+    "IPRANGE.MGET of 100, one field, Tor",
 ];
 
 const ROW_HEIGHT: usize = 28;
-const LABEL_WIDTH: f64 = 430.0;
+const LABEL_WIDTH: f64 = 520.0;
 const BAR_WIDTH: f64 = 320.0;
 
 /// `None` unless the run had every headline row and its peer.

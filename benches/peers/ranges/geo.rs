@@ -114,6 +114,18 @@ fn tor(report: &mut Report, text: &str) {
             2.5,
         ),
         (
+            "IPRANGE.GET with FIELDS, Tor IPv4, against a sorted set and hashes",
+            gets_of_fields,
+            hashes,
+            5.0,
+        ),
+        (
+            "IPRANGE.GET with FIELDS, Tor IPv4, against one sorted set",
+            gets_of_fields,
+            alone,
+            2.5,
+        ),
+        (
             "IPRANGE.MGET of 100, one field, Tor IPv4, against a sorted set and hashes",
             mgets,
             hashes,
@@ -149,13 +161,14 @@ fn geolite2_city(report: &mut Report, path: &Path) {
     let (ours, bytes) = import(path);
     let rows = ipv4_rows(&ours);
     let (peer, peer_bytes) = Recipe::SetAndHashes.load(&rows);
-    let costs = compare(&rows, (&ours, gets), (&peer, Recipe::SetAndHashes));
-    report.speed(
-        "IPRANGE.GET, GeoLite2 City, against a sorted set and hashes",
-        "ns",
-        &costs,
-        Some(5.0),
-    );
+    for (command, lookups) in [
+        ("IPRANGE.GET", gets as fn(&Probes) -> _),
+        ("IPRANGE.GET with FIELDS", gets_of_fields),
+    ] {
+        let costs = compare(&rows, (&ours, lookups), (&peer, Recipe::SetAndHashes));
+        let work = format!("{command}, GeoLite2 City, against a sorted set and hashes");
+        report.speed(&work, "ns", &costs, Some(5.0));
+    }
     let work = "Memory, GeoLite2 City (the peer holds IPv4 alone)";
     report.memory(
         work,
@@ -264,6 +277,29 @@ fn gets(probes: &Probes) -> Checked {
             &mut work.expected,
             &Vec::from_iter(["range", &range].into_iter().chain(fields)),
         );
+    }
+    work
+}
+
+/// Every field by name, as the peer's `HMGET` asks.
+fn gets_of_fields(probes: &Probes) -> Checked {
+    let mut work = Checked::default();
+    for &(address, row) in probes {
+        let (names, values): (Vec<_>, Vec<_>) = row
+            .fields
+            .iter()
+            .map(|(name, value)| (&**name, &**value))
+            .unzip();
+        // A record without fields has nothing to name.
+        let (address, range) = (dotted(address), row.range.to_string());
+        let (names, values) = if names.is_empty() {
+            (vec!["range"], vec![&*range])
+        } else {
+            (names, values)
+        };
+        work.requests
+            .push(&[vec!["IPRANGE.GET", "t", &address, "FIELDS"], names].concat());
+        encode_reply(&mut work.expected, &values);
     }
     work
 }
