@@ -15,6 +15,7 @@ fn a_database_export_gives_each_bound_once() {
                 \"2.0.0.0\"\t33554432\t\"2.0.0.255\"\t33554687\t\"广州市\"\t\"\"\n";
     let expected = ["2.0.0.0-2.0.0.255 city=广州市"];
     assert_reads("header", rows, &expected);
+    assert_reads("header", rows.replace("33554432", "3.36E+07"), &expected);
     assert_reads(
         "header",
         "CITY,IPEND,IPSTART\n广州市,2.0.0.255,2.0.0.0\n",
@@ -104,6 +105,15 @@ fn ip2location_editions_leave_out_gaps_and_dashes() {
 }
 
 #[test]
+fn ip2location_is_known_with_decimal_commas_and_a_provider_is_no_postcode() {
+    let rows = "0;16777215;-;-;-;-;0;0\n16777216;16777471;NA;Namibia;Khomas;Windhoek;-22,5;17,08\n";
+    let mut rig = Rig::start();
+    rig.import("", rows).says("DB5").says("1 IPv4");
+    let paid = "16777216,16777471,NA,Namibia,Khomas,Windhoek,-22.5,17.08,Big Net\n";
+    rig.import("", paid).says("unnamed columns");
+}
+
+#[test]
 fn ip2locations_ipv6_file_holds_ipv4_too() {
     let rows = r#""0","281470681743359","-","-"
 "281470698520576","281470698520831","AU","Australia"
@@ -137,6 +147,7 @@ fn db_ip_files_hold_both_families_and_zz_gaps() {
         "2001:db8::-2001:db8::9 country=JP",
     ];
     assert_reads("DB-IP", country, &expected);
+    assert_reads("DB-IP", format!("# fetched today\n{country}"), &expected);
     let city = "0.0.0.0,0.255.255.255,ZZ,ZZ,,,0,0\n1.0.0.0,1.0.0.9,NA,US,Ohio,\"Lima, North\",40.7,-84.1\n";
     let fields =
         "continent=NA country=US region=Ohio city=Lima, North latitude=40.7 longitude=-84.1";

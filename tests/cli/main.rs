@@ -13,3 +13,4 @@ mod rig;
 mod saved_forms;
 mod swapping;
 mod tables;
+mod typed_ranges;

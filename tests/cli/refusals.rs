@@ -47,6 +47,8 @@ fn a_file_that_is_cut_short_is_refused() {
         (&zipped[..zipped.len() / 2], "cut short"),
         (&whole.as_bytes()[..whole.len() - 8], "cut short"),
         (b"1,2,AU\n3,4,NZ\n5,6,A", "cut short"),
+        (b"192.0.2.0/24\n198.51.100.0/2", "cut short"),
+        (b"192.0.2.0/24\n2001:db8::/4", "cut short"),
         (
             b"\"1\",\"2\",\"AU\",\"Australia\"\n\"3\",\"4\",\"NZ\",\"New",
             "cut short",
@@ -86,7 +88,10 @@ fn a_bad_row_is_named_by_its_line_and_cause() {
         (b"1.67772E+07,1.67775E+07,AU\n", "spreadsheet"),
         (b"1.0.0.1\n1.0.0.2\n2\n", ":3: '2' is likelier a count"),
         (b"1.0.0.0,::9,AU\n1.0.1.0,1.0.1.9,AU\n", "one end is IPv4"),
-        (b"1.0.0.1\n1.0.0.2\n1.0.0.3,1.0.0.9\n", ":3: two addresses"),
+        (
+            b"1.0.0.1\n1.0.0.2\n1.0.0.3,1.0.0.9\n",
+            ":3: '1.0.0.9' is an address after",
+        ),
         (
             b"ip,name\n1.0.0.1,Net, Inc.\n1.0.0.2,x\n",
             ":2: the row has 3 cells",

@@ -104,20 +104,35 @@ fn every_saved_form_of_a_file_without_a_header_gives_the_same_table() {
 }
 
 #[test]
-fn a_gzipped_tar_is_read_without_its_paperwork() {
+fn a_tar_is_read_without_its_paperwork() {
     let mut rig = Rig::start();
     rig.file("ranges", format!("{HEADER}{ROWS}"));
     rig.file("LICENSE.txt", "All rights reserved");
-    let mut tar = Command::new("tar");
-    tar.args(["czf", "download", "LICENSE.txt", "ranges"]);
-    assert!(
-        tar.current_dir(rig.server.dir())
-            .status()
-            .unwrap()
-            .success()
-    );
-    rig.import("download", "").says("download/ranges");
-    assert_eq!(rig.table("t"), TABLE);
+    for flags in ["czf", "cf"] {
+        let mut tar = Command::new("tar");
+        tar.args([flags, "download", "LICENSE.txt", "ranges"]);
+        let status = tar.current_dir(rig.server.dir()).status();
+        assert!(status.unwrap().success());
+        rig.import("download", "").says("download/ranges");
+        assert_eq!(rig.table("t"), TABLE);
+    }
+    let whole = std::fs::read(rig.server.dir().join("download")).unwrap();
+    let rows_start = 3 * 512 + HEADER.len();
+    let cut = &whole[..rows_start + ROWS.find('\n').unwrap() + 1];
+    rig.import("", cut).fails_with("cut short");
+}
+
+#[test]
+fn data_that_is_named_like_paperwork_is_read() {
+    let mut rig = Rig::start();
+    let members = [
+        ("licensed.txt", "1.0.0.1\n"),
+        ("license-servers.csv", "1.0.0.2\n"),
+    ];
+    rig.import("", zip(&members)).says("2 IPv4");
+    let plates = zip(&[("licence-plates.txt", "AB123\n"), ("__MACOSX/._x", "x\n")]);
+    rig.pipe("add plates", plates).says("Added 1 item");
+    assert_eq!(rig.pipe("check plates", "AB123\n").ok(), "AB123\n");
 }
 
 #[test]

@@ -16,6 +16,8 @@ pub use lines::{Line, Lines};
 pub struct Source<'a> {
     /// Escaped, ready to print.
     pub name: String,
+    /// Its own name, without folders, if it is a member of an archive.
+    pub member: Option<String>,
     bytes: Box<dyn Read + 'a>,
     peeked: Vec<u8>,
 }
@@ -24,6 +26,7 @@ impl<'a> Source<'a> {
     fn new(name: String, bytes: impl Read + 'a) -> Self {
         Self {
             name,
+            member: None,
             bytes: Box::new(bytes),
             peeked: Vec::new(),
         }

@@ -38,34 +38,44 @@ pub fn unpack(mut source: Source, depth: usize, visit: Visit) -> Result<()> {
         );
     }
     if starts_with(b"\x1f\x8b")? {
-        gunzip(source, depth, visit)
+        let member = source.member.take();
+        let bytes = Explained(MultiGzDecoder::new(source.into_reader()));
+        let mut source = Source::new(name, bytes);
+        source.member = member;
+        unpack(source, depth + 1, visit)
     } else if starts_with(b"PK\x03\x04")? {
         unzip(source, depth, visit)
+    } else if is_tar(&mut source).context(name)? {
+        untar(source, depth, visit)
     } else {
         visit(source)
     }
 }
 
-fn gunzip(source: Source, depth: usize, visit: Visit) -> Result<()> {
-    let name = source.name.clone();
-    let bytes = Explained(MultiGzDecoder::new(source.into_reader()));
-    let mut source = Source::new(name.clone(), bytes);
-    let head = source
-        .peek(TAR_MAGIC_AT + TAR_MAGIC.len())
-        .with_context(|| name.clone())?;
-    // Every tar header is padded with NUL, so text that happens to hold the magic is not one.
-    if head.get(TAR_MAGIC_AT..) != Some(TAR_MAGIC) || !head.contains(&0) {
-        return unpack(source, depth + 1, visit);
+/// Reads no further than the first line end, so a slow pipe is not kept waiting.
+fn is_tar(source: &mut Source) -> io::Result<bool> {
+    let length = TAR_MAGIC_AT + TAR_MAGIC.len();
+    for index in 0..length {
+        if let None | Some(b'\n' | b'\r') = source.peek(index + 1)?.get(index) {
+            return Ok(false);
+        }
     }
+    let head = &source.peek(length)?[..length];
+    // Every tar header is padded with NUL, so text that happens to hold the magic is not one.
+    Ok(head.ends_with(TAR_MAGIC) && head.contains(&0))
+}
+
+fn untar(source: Source, depth: usize, visit: Visit) -> Result<()> {
+    let name = source.name.clone();
     let mut archive = tar::Archive::new(source.into_reader());
     for member in archive.entries()? {
-        let member = member.with_context(|| name.clone())?;
+        let member = member.with_context(|| format!("{name}: the tar is cut short or damaged"))?;
         if member.header().entry_type().is_file() {
             let path = escaped(member.path_bytes());
             visit_member(&name, &path, member, depth, visit)?;
         }
     }
-    // The gzip checksum comes after the last member.
+    // A gzip checksum comes after the last member.
     io::copy(&mut archive.into_inner(), &mut io::sink()).context(name)?;
     Ok(())
 }
@@ -97,18 +107,14 @@ fn visit_member(
     depth: usize,
     visit: Visit,
 ) -> Result<()> {
-    if is_paperwork(path) {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    // macOS packs hidden files beside the user's own.
+    if name.starts_with('.') {
         return Ok(());
     }
-    let member = Source::new(format!("{archive}/{path}"), bytes);
-    unpack(member, depth + 1, visit)
-}
-
-/// What vendors and macOS pack beside the data.
-fn is_paperwork(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
-    let starts = [".", "readme", "license", "licence", "copyright"];
-    starts.iter().any(|start| name.starts_with(start)) || name.ends_with(".pdf")
+    let mut source = Source::new(format!("{archive}/{path}"), bytes);
+    source.member = Some(name.to_owned());
+    unpack(source, depth + 1, visit)
 }
 
 /// Puts a decompressor's errors in a user's words. `UnexpectedEof` stays the sign of a cut.

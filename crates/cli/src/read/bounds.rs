@@ -58,6 +58,14 @@ impl Bounds {
         }
     }
 
+    /// The first column alone, in a row whose second is empty.
+    pub fn or_first_alone(self, row: &impl Row) -> Self {
+        match self.columns() {
+            [first, second] if row.cell(second).is_empty() => Self::Range(first),
+            _ => self,
+        }
+    }
+
     /// The row's range, or the cause for which it has none.
     #[inline]
     pub fn read<'a>(self, cell: impl Fn(usize) -> &'a [u8]) -> Result<Span, String> {
@@ -103,7 +111,10 @@ impl Bounds {
             Self::StartEnd(..) if is_number(first) && is_number(second) => {
                 return Range::parse_bounds(first, second, WIDE).map(Span::Decimals);
             }
-            Self::Range(_) => Range::parse(first, Spelling::FILE),
+            Self::Range(_) => Range::parse(first, Spelling::FILE).or_else(|error| {
+                let (start, mask) = cidr_parts(first).ok_or(error)?;
+                Range::cidr(start, netmask_length(mask).ok_or(error)?)
+            }),
             Self::StartEnd(..) => Range::parse_bounds(first, second, Spelling::FILE),
             Self::Masked(..) => masked(start()?.into(), second),
             Self::Sized(..) => match start()?.into() {
@@ -119,6 +130,18 @@ fn masked(start: IpAddr, mask: &[u8]) -> Result<Range, ParseError> {
     let mask = mask.strip_prefix(b"/").unwrap_or(mask);
     let prefix = number(mask).or_else(|| netmask_length(mask));
     Range::cidr(start, prefix.ok_or(ParseError::BadPrefix)?)
+}
+
+/// The address before a slash, and what follows it.
+pub fn cidr_parts(text: &[u8]) -> Option<(IpAddr, &[u8])> {
+    let (start, mask) = text.split_at(memchr::memchr(b'/', text)?);
+    let address = Address::parse(start, Spelling::FILE).ok()?;
+    (!is_number(start)).then(|| (address.into(), &mask[1..]))
+}
+
+/// Whether a network of that prefix length starts at the address.
+pub fn starts_network(start: IpAddr, prefix: u8) -> bool {
+    Range::cidr(start, prefix).is_ok_and(|network| network.first() == start)
 }
 
 fn counted(start: u32, count: &[u8]) -> Result<Range, ParseError> {
@@ -156,6 +179,11 @@ fn is_decimal(text: &[u8]) -> bool {
 /// An address or a range that is written with dots or colons, be it a reversed one.
 pub fn is_written_out(text: &[u8]) -> bool {
     !is_decimal(text) && Bounds::Range(0).fits(|_| text)
+}
+
+/// Whether the cell is a CIDR or `first-last`, and so needs no second cell.
+pub fn is_whole_range(cell: &[u8]) -> bool {
+    cell.iter().any(|byte| b"/-".contains(byte))
 }
 
 /// Cells by position. One past the end is empty.

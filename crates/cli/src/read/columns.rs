@@ -45,7 +45,20 @@ enum Role {
     Mask,
 }
 
+/// As in `起始IP`, whose Latin letters alone would name a whole range.
+const CHINESE_ROLES: [(&str, Role); 6] = [
+    ("起始", Role::Start),
+    ("开始", Role::Start),
+    ("结束", Role::End),
+    ("终止", Role::End),
+    ("截止", Role::End),
+    ("掩码", Role::Mask),
+];
+
 fn role(name: &str) -> Option<Role> {
+    if let Some(&(_, role)) = CHINESE_ROLES.iter().find(|(word, _)| name.contains(word)) {
+        return Some(role);
+    }
     let letters: String = name.chars().filter(char::is_ascii_alphanumeric).collect();
     let names_an_address = ["ip", "addr", "net", "range"].map(|word| letters.contains(word));
     let without = |text: String, filler: &&str| text.replace(filler, "");
@@ -58,6 +71,15 @@ fn role(name: &str) -> Option<Role> {
         "mask" | "submask" | "masklen" | "prefixlen" | "prefixlength" => Some(Role::Mask),
         _ => None,
     }
+}
+
+/// Whether the name is one that a range, or a part of one, goes by.
+pub fn names_a_bound(name: &str) -> bool {
+    role(name).is_some()
+}
+
+fn names_a_whole_range(name: &str) -> bool {
+    matches!(role(name), Some(Role::Range | Role::RangeOrMask))
 }
 
 /// Trimmed, in lower case, and with underscores between words.
@@ -83,6 +105,8 @@ pub fn unreserved(name: &str) -> Cow<'_, str> {
 pub struct Columns {
     pub bounds: Bounds,
     pub fields: Vec<Option<String>>,
+    /// As under `ip,mask`: a row may leave out the second cell.
+    pub first_stands_alone: bool,
 }
 
 impl Columns {
@@ -90,8 +114,7 @@ impl Columns {
     pub fn by_name<R: Row>(names: &[String], rows: &[R]) -> Option<Self> {
         // The first of equals wins, and `max_by_key` takes the last.
         let candidates = candidates(names).into_iter().rev();
-        let rated =
-            candidates.filter_map(|bounds| Some((merit(bounds, names.len(), rows)?, bounds)));
+        let rated = candidates.filter_map(|bounds| Some((merit(bounds, names, rows)?, bounds)));
         let (_, bounds) = rated.max_by_key(|&(merit, _)| merit)?;
         Some(Self::named(bounds, names, rows))
     }
@@ -100,7 +123,15 @@ impl Columns {
     pub fn named<R: Row>(bounds: Bounds, names: &[String], rows: &[R]) -> Self {
         let mut taken = foldhash::HashSet::default();
         let fields = names.iter().enumerate().map(|(column, name)| {
-            let repeats = role(name).is_some() && bounds.is_repeated_in(column, rows);
+            // By name too, since a spreadsheet turns `IPSTARTDIGITAL` into 2.88E+07.
+            let respells = |bound: usize| {
+                let bound = names.get(bound).filter(|bound| name.starts_with(*bound));
+                bound.is_some_and(|bound| role(name) == role(bound))
+            };
+            let repeats = match role(name) {
+                Some(Role::Start | Role::End) if bounds.columns().into_iter().any(respells) => true,
+                role => role.is_some() && bounds.is_repeated_in(column, rows),
+            };
             if bounds.columns().contains(&column) || repeats || name == JOIN_KEY {
                 return None;
             }
@@ -116,6 +147,9 @@ impl Columns {
         Self {
             bounds,
             fields: fields.collect(),
+            first_stands_alone: names
+                .get(bounds.first_column())
+                .is_some_and(|name| names_a_whole_range(name)),
         }
     }
 
@@ -163,8 +197,8 @@ fn candidates(names: &[String]) -> Vec<Bounds> {
 
 /// How well the rows bear out the bounds, if at all. Columns called `first` or `addresses` may
 /// hold times or counts, so addresses that are written out come before numbers.
-fn merit<R: Row>(bounds: Bounds, width: usize, rows: &[R]) -> Option<(bool, bool)> {
-    let [first, second] = bounds.columns();
+fn merit<R: Row>(bounds: Bounds, names: &[String], rows: &[R]) -> Option<(bool, bool)> {
+    let ([first, second], width) = (bounds.columns(), names.len());
     let fits = |row: &&R| {
         let written_out = |column| is_written_out(row.cell(column));
         bounds.fits(|column| row.cell(column))
@@ -175,7 +209,11 @@ fn merit<R: Row>(bounds: Bounds, width: usize, rows: &[R]) -> Option<(bool, bool
     };
     let fitting: Vec<_> = rows.iter().filter(fits).collect();
     let written_out = fitting.iter().any(|row| is_written_out(row.cell(first)));
-    (!fitting.is_empty()).then_some((written_out, 2 * fitting.len() > rows.len()))
+    let stands_alone = written_out && names_a_whole_range(&names[first]);
+    let is_single = |row: &&R| row.cell(second).is_empty() && is_written_out(row.cell(first));
+    let singles = rows.iter().filter(|row| stands_alone && is_single(row));
+    let readable = fitting.len() + singles.count();
+    (!fitting.is_empty()).then_some((written_out, 2 * readable > rows.len()))
 }
 
 /// The name of a column that has none.

@@ -43,6 +43,9 @@ pub fn read_files(paths: &[PathBuf], options: &Options) -> Result<(Built, Report
     let mut rows = Rows::new(options);
     let mut join = maxmind::csv::Join::new(options);
     each_source(paths, Progress::Shown, &mut |source| {
+        if source.member.as_deref().is_some_and(is_paperwork) {
+            return Ok(());
+        }
         rows.begin_file(&source.name);
         match read_source(source, options, &mut rows, &mut join) {
             Err(error) if is_cut(&error) => rows.doubt(format!("{error:#}")),
@@ -53,6 +56,15 @@ pub fn read_files(paths: &[PathBuf], options: &Options) -> Result<(Built, Report
     })?;
     join.finish(&mut rows)?;
     rows.finish()
+}
+
+/// What vendors pack beside the data.
+fn is_paperwork(member: &str) -> bool {
+    let name = member.to_lowercase();
+    let first_word = name.split(|c: char| !c.is_alphabetic()).next();
+    let words = ["readme", "license", "licence", "copyright"].map(Some);
+    let is_data = [".csv", ".tsv", ".json", ".mmdb"].map(|ending| name.ends_with(ending));
+    (words.contains(&first_word) && !is_data.contains(&true)) || name.ends_with(".pdf")
 }
 
 fn is_cut(error: &anyhow::Error) -> bool {
@@ -86,7 +98,7 @@ fn read_source(
         [b'<', ..] => {
             bail!("{name}: this is an HTML or XML page, not IP data; the download probably failed")
         }
-        [b'[', rest @ ..] => matches!(rest.trim_ascii(), [] | [b'{' | b'"' | b']', ..]),
+        [b'[', rest @ ..] => matches!(rest.trim_ascii(), [] | [b'{' | b'[' | b'"' | b']', ..]),
         _ => first.starts_with(b"{"),
     };
     drop(head);

@@ -38,6 +38,19 @@ impl Cells {
         }
     }
 
+    /// Makes one cell of `a - b` or `a /24` at the start of a line that spaces have parted.
+    fn join_spaced_range(&mut self) {
+        let last = match self.cell(1) {
+            b"-" if is_written_out(self.cell(2)) => 2,
+            [b'/', _, ..] => 1,
+            _ => return,
+        };
+        let (start, end) = (self.spans[0].0, self.spans[last].1);
+        if is_written_out(self.cell(0)) && is_written_out(&self.text[start..end]) {
+            self.spans.splice(..=last, [(start, end)]);
+        }
+    }
+
     fn push(&mut self, start: usize, end: usize) {
         let cell = &self.text[start..end];
         let start = end - cell.trim_ascii_start().len();
@@ -101,6 +114,7 @@ impl Splitter {
                 }
                 start += word.len() + 1;
             }
+            cells.join_spaced_range();
         } else {
             for end in memchr::memchr_iter(self.separator, line).chain([line.len()]) {
                 cells.push(start, end);

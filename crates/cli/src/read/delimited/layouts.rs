@@ -42,7 +42,10 @@ pub enum Kind {
     Name,
     Chinese,
     Integer,
+    /// A spreadsheet may have respelt the point or the sign.
     Degrees,
+    /// Anything with a digit, as a postcode has.
+    Code,
     Country,
     /// `US-NJ`
     Region,
@@ -57,7 +60,11 @@ impl Kind {
             Name => !is_number(cell),
             Chinese => !cell.is_ascii() && cell.iter().any(|byte| (0xe4..=0xe9).contains(byte)),
             Integer => is_number(cell),
-            Degrees => number::<f64>(cell).is_some(),
+            Degrees => {
+                let is_word = |byte: &u8| byte.is_ascii_alphabetic() && !b"eE".contains(byte);
+                Code.admits(cell) && !cell.iter().any(is_word)
+            }
+            Code => cell.iter().any(u8::is_ascii_digit),
             Country => matches!(cell, b"??" | [b'A'..=b'Z' | b'a'..=b'z', b'0'..=b'z']),
             Region => matches!(cell, [_, _, b'-', _, ..]),
             StartsWith(start) => cell.starts_with(start.as_bytes()),
@@ -66,7 +73,7 @@ impl Kind {
     }
 }
 
-use Kind::{Any, Chinese, Country, Degrees, Integer, Name, OneOf, Region, StartsWith};
+use Kind::{Any, Chinese, Code, Country, Degrees, Integer, Name, OneOf, Region, StartsWith};
 
 const GAP: &str = "marked as unassigned";
 
@@ -94,8 +101,9 @@ const fn ip2location(title: &'static str, fields: usize) -> Layout {
         ("city", Name),
         ("latitude", Degrees),
         ("longitude", Degrees),
-        ("postal_code", Any),
-        ("utc_offset", Any),
+        // Paid editions of the same width have the provider and its domain here.
+        ("postal_code", Code),
+        ("utc_offset", Code),
     ];
     Layout {
         name: "ip2location",
@@ -152,7 +160,11 @@ pub const LAYOUTS: &[Layout] = &[
         name: "tor",
         title: "Tor",
         fields: &[("country", Country)],
-        sign: Some(|sample| sample.has_comments),
+        // DB-IP's gaps show its file, should someone have put a comment above it.
+        sign: Some(|sample| {
+            let has = |mark: &[u8]| sample.data().any(|row| row.cell(2) == mark);
+            sample.has_comments && (has(b"??") || !has(b"ZZ"))
+        }),
         skips: &[(2, "??", GAP)],
         ..START_END
     },

@@ -1,6 +1,7 @@
 //! Delimited text: lists, CSV and their kin.
 
 mod cells;
+mod doubts;
 mod layouts;
 mod plan;
 mod sample;
@@ -8,11 +9,11 @@ mod scanner;
 
 use anyhow::{Context, Result};
 
-use super::bounds::{Bounds, Row, Span, is_written_out};
+use super::bounds::{Bounds, Row, Span, is_whole_range, is_written_out};
 use super::maxmind::csv::{Join, Part};
 use super::records::Field;
 use super::rows::Rows;
-use super::{HEAD_BYTES, Options};
+use super::{Columns, HEAD_BYTES, Options};
 use crate::input::Lines;
 use crate::show::{counted, quoted};
 pub use cells::is_comment;
@@ -146,6 +147,9 @@ impl Reader {
     /// Whether a last line without a line end is less than the rows before it.
     fn is_cut(&self, row: &Cells) -> bool {
         let is_row = self.plan.columns.bounds.fits(|column| row.cell(column));
+        if self.rows_seen > 0 && doubts::lacks_a_digit(row.cell(row.len() - 1)) {
+            return true;
+        }
         self.rows_seen > 1
             && match self.layout {
                 Some(layout) if layout.shape == Shape::Loose => false,
@@ -166,6 +170,9 @@ impl Reader {
             return Ok(());
         }
         let mut bounds = self.plan.columns.bounds;
+        if self.plan.columns.first_stands_alone {
+            bounds = bounds.or_first_alone(row);
+        }
         let mut span = bounds.read(|column| row.cell(column));
         if let Some(reason) = layout.and_then(|layout| layout.skips(row)) {
             // A row of totals has no range, and the stated number of rows leaves it out.
@@ -180,8 +187,8 @@ impl Reader {
             return Ok(());
         }
         // A CIDR among rows of start and end takes one cell, so the rest sit one to the left.
-        let is_whole = |cell: &[u8]| cell.iter().any(|byte| b"/-".contains(byte));
-        let shifted = span.is_err() && bounds == Bounds::StartEnd(0, 1) && is_whole(row.cell(0));
+        let shifted =
+            span.is_err() && bounds == Bounds::StartEnd(0, 1) && is_whole_range(row.cell(0));
         let unnamed = matches!(self.plan.naming, Naming::Layout(_) | Naming::Numbered);
         let shift = usize::from(shifted && unnamed && !is_written_out(row.cell(1)));
         if shift > 0 {
@@ -241,12 +248,18 @@ impl Reader {
         let width = self.plan.columns.fields.len() - shift;
         let lines_up = match (&self.plan.naming, self.layout.map(|layout| layout.shape)) {
             _ if self.takes_extra_cells() => {
-                let is_single = self.plan.columns.bounds == Bounds::Range(0);
-                let is_bare = || !row.cell(0).iter().any(|byte| b"/-".contains(byte));
-                if is_single && row.len() > 1 && is_bare() && is_written_out(row.cell(1)) {
-                    return Err("two addresses, where other rows have one; join a range's \
-                                ends with '-'"
-                        .to_owned());
+                let Columns { bounds, fields, .. } = &self.plan.columns;
+                // Two columns on, as in `a to b`.
+                let mut next = (bounds.columns()[1] + 1..row.len() + shift).take(2);
+                let is_field = |column| !matches!(fields.get(column), Some(None));
+                if let Some(column) =
+                    next.find(|&at| is_field(at) && is_written_out(row.cell(at - shift)))
+                {
+                    return Err(format!(
+                        "{} is an address after the range; write one range a line, with '-' \
+                         between its ends, or name the columns with --columns",
+                        quoted(row.cell(column - shift))
+                    ));
                 }
                 true
             }

@@ -3,10 +3,13 @@
 use anyhow::{Result, anyhow, bail};
 
 use super::cells::{Cells, SPACES};
+use super::doubts::check_fields;
 use super::layouts::{LAYOUTS, Layout, Shape};
-use super::sample::{Sample, is_large_number, starts_with_address};
+use super::sample::{Sample, is_address, is_large_number, starts_with_address};
 use crate::read::Options;
-use crate::read::bounds::{Bounds, Row, is_number, is_written_out, netmask_length, number};
+use crate::read::bounds::{
+    Bounds, Row, is_number, is_whole_range, is_written_out, netmask_length, number,
+};
 use crate::read::columns::{Columns, field_name, numbered};
 use crate::show::quoted;
 
@@ -44,6 +47,12 @@ impl Plan {
                 .max_by_key(|layout| admitted(layout, sample).0);
             return Ok(Self::of(best.ok_or_else(|| anyhow!("no such format"))?));
         }
+        let plan = Self::guess(sample)?;
+        check_fields(&plan, sample)?;
+        Ok(plan)
+    }
+
+    fn guess(sample: &Sample) -> Result<Self> {
         if let Some(plan) = Self::by_header(sample) {
             return Ok(plan);
         }
@@ -81,7 +90,11 @@ impl Plan {
         let bounds = layout.bounds;
         Self {
             naming: Naming::Layout(layout),
-            columns: Columns { bounds, fields },
+            columns: Columns {
+                bounds,
+                fields,
+                first_stands_alone: false,
+            },
         }
     }
 
@@ -171,7 +184,18 @@ pub fn resembles_data(row: &Cells) -> bool {
         Some(b'0'..=b'9' | b'a'..=b'f' | b'A'..=b'F' | b':') => count(b':') >= 2,
         _ => false,
     };
-    starts_like_address || row.iter().take(2).any(is_address)
+    // As in '192.0.2.1', l92.0.2.1 and [2001:db8::1].
+    let holds_address = word.iter().any(u8::is_ascii_digit)
+        && (word
+            .split(|&byte| byte == b'.')
+            .filter(|part| !part.is_empty())
+            .count()
+            > 3
+            || word.windows(2).any(|pair| pair == b"::"));
+    // As in 10/8 and 192.168/16.
+    let is_short_cidr =
+        count(b'/') == 1 && row.cell(0).iter().all(|byte| matches!(byte, b'.'..=b'9'));
+    starts_like_address || holds_address || is_short_cidr || row.iter().take(2).any(is_address)
 }
 
 fn has_formatted_numbers(row: &Cells) -> bool {
@@ -183,14 +207,10 @@ fn has_formatted_numbers(row: &Cells) -> bool {
     start.is_some_and(|start| start.iter().all(in_number))
 }
 
-fn is_address(cell: &[u8]) -> bool {
-    is_written_out(cell) || is_large_number(cell)
-}
-
 /// Where the range is in rows that start with it.
 fn leading_bounds(rows: &[Cells]) -> Option<Bounds> {
     let rows: Vec<_> = rows.iter().filter(|row| starts_with_address(row)).collect();
-    let is_whole = |row: &&Cells| row.cell(0).iter().any(|byte| b"/-".contains(byte));
+    let is_whole = |row: &&Cells| is_whole_range(row.cell(0));
     let bare: Vec<_> = rows.iter().copied().filter(|row| !is_whole(row)).collect();
     let half = |test: &dyn Fn(&Cells) -> bool| {
         !bare.is_empty() && 2 * bare.iter().filter(|row| test(row)).count() >= bare.len()
@@ -219,11 +239,11 @@ fn leading_bounds(rows: &[Cells]) -> Option<Bounds> {
     }
 }
 
-/// Drops bounds that are given again as numbers, next to the range.
+/// Drops bounds that are given again in another spelling, next to the range.
 fn without_repeats(mut columns: Columns, rows: &[Cells]) -> Columns {
     for (column, field) in columns.fields.iter_mut().enumerate().take(4) {
-        let in_numbers = rows.iter().any(|row| is_large_number(row.cell(column)));
-        field.take_if(|_| in_numbers && columns.bounds.is_repeated_in(column, rows));
+        let has_addresses = rows.iter().any(|row| is_address(row.cell(column)));
+        field.take_if(|_| has_addresses && columns.bounds.is_repeated_in(column, rows));
     }
     columns
 }

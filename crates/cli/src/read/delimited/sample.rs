@@ -99,6 +99,10 @@ pub fn is_large_number(cell: &[u8]) -> bool {
     is_number(cell) && (cell.len(), cell) >= (8, b"16777216")
 }
 
+pub fn is_address(cell: &[u8]) -> bool {
+    is_written_out(cell) || is_large_number(cell)
+}
+
 pub fn is_small_number(cell: &[u8]) -> bool {
     is_number(cell) && !is_large_number(cell)
 }

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
 use super::bounds::{Bounds, Row, Span, is_written_out};
-use super::columns::{Columns, field_name};
+use super::columns::{Columns, field_name, names_a_bound};
 use super::records::Field;
 use super::rows::{Entry, Rows};
 use super::{HEAD_BYTES, is_comment};
@@ -55,6 +55,9 @@ const LAYOUTS: [Layout; 3] = [
 /// How to read the objects that have one list of keys.
 struct Plan {
     bounds: Bounds,
+    first_stands_alone: bool,
+    /// Its row left a possible bound empty, so it does not speak for the next.
+    provisional: bool,
     fields: Vec<Option<Field>>,
     /// The position of the field that is joined.
     joins: Option<usize>,
@@ -190,7 +193,11 @@ impl Reader {
         let (keys, values) = object.flatten()?;
         self.keys.clear();
         self.keys.extend(keys.iter().flat_map(|key| [key, "\0"]));
-        if !self.plans.contains_key(&self.keys) {
+        if self
+            .plans
+            .get(&self.keys)
+            .is_none_or(|plan| plan.provisional)
+        {
             let plan = self.plan(&keys, &values, rows).with_context(|| {
                 format!(
                     "no address under a key such as network, cidr or start in {}",
@@ -200,7 +207,11 @@ impl Reader {
             self.plans.insert(self.keys.clone(), plan);
         }
         let plan = &self.plans[&self.keys];
-        let span = plan.bounds.read(|column| values.cell(column));
+        let bounds = match plan.first_stands_alone {
+            true => plan.bounds.or_first_alone(&values),
+            false => plan.bounds,
+        };
+        let span = bounds.read(|column| values.cell(column));
         let span = span.map_err(anyhow::Error::msg)?;
         let named = (0..).zip(&plan.fields);
         let named = named.filter_map(|(column, field)| Some((column, (*field)?)));
@@ -243,6 +254,9 @@ impl Reader {
         let fields = columns.fields.iter();
         Some(Plan {
             bounds: columns.bounds,
+            first_stands_alone: columns.first_stands_alone,
+            provisional: (names.iter().zip(values))
+                .any(|(name, value)| value.is_empty() && names_a_bound(name)),
             fields: fields
                 .map(|name| Some(rows.records.field(name.as_ref()?)))
                 .collect(),
