@@ -100,3 +100,16 @@ fn a_mistyped_first_row_is_not_passed_over_as_a_title() {
             .says("1 row of titles");
     }
 }
+
+#[test]
+fn the_first_json_row_does_not_decide_what_later_ones_lose() {
+    let mut rig = Rig::start();
+    let rows = r#"{"network":"1.0.0.0/24","ip":"1.0.0.0"}
+{"network":"1.0.4.0/22","ip":"9.9.9.9"}"#;
+    rig.import("", rows).ok();
+    assert_eq!(rig.table("t"), [TABLE[0], "1.0.4.0-1.0.7.255 ip=9.9.9.9"]);
+    let rows = r#"{"ipv4":"1.0.0.0/24","ipv6":null}
+{"ipv4":null,"ipv6":"2001:db8::/32"}
+{"ipv4":"1.0.4.0/22","ipv6":null}"#;
+    rig.import("", rows).says("2 IPv4, 1 IPv6");
+}

@@ -56,11 +56,21 @@ const LAYOUTS: [Layout; 3] = [
 struct Plan {
     bounds: Bounds,
     first_stands_alone: bool,
-    /// Its row left a possible bound empty, so it does not speak for the next.
-    provisional: bool,
+    /// The possible bounds that were empty in the row that it was made from.
+    unfilled: Vec<usize>,
+    /// Those that spelt that row's range again, and so are no fields.
+    repeats: Vec<usize>,
     fields: Vec<Option<Field>>,
     /// The position of the field that is joined.
     joins: Option<usize>,
+}
+
+impl Plan {
+    /// One row cannot speak for all, so what it showed is checked in each.
+    fn suits(&self, values: &Vec<Text>) -> bool {
+        let repeats = |&at: &usize| self.bounds.is_repeated_in(at, std::slice::from_ref(values));
+        self.unfilled.iter().all(|&at| values[at].is_empty()) && self.repeats.iter().all(repeats)
+    }
 }
 
 /// A row that waits for later ones of the same range.
@@ -193,11 +203,8 @@ impl Reader {
         let (keys, values) = object.flatten()?;
         self.keys.clear();
         self.keys.extend(keys.iter().flat_map(|key| [key, "\0"]));
-        if self
-            .plans
-            .get(&self.keys)
-            .is_none_or(|plan| plan.provisional)
-        {
+        let known = self.plans.get(&self.keys);
+        if !known.is_some_and(|plan| plan.suits(&values)) {
             let plan = self.plan(&keys, &values, rows).with_context(|| {
                 format!(
                     "no address under a key such as network, cidr or start in {}",
@@ -251,12 +258,19 @@ impl Reader {
         let layout = layouts.find(|layout| layout.keys.iter().any(|key| position(key).is_some()));
         rows.layout(layout.map_or("JSON", |layout| layout.title));
         self.needs_trailer |= layout.is_some_and(|layout| layout.has_trailer);
+        let bound_keys = (0..names.len()).filter(|&at| names_a_bound(&names[at]));
+        let (bounds, row) = (columns.bounds, [values.to_vec()]);
+        let repeats =
+            |at: &usize| !bounds.columns().contains(at) && bounds.is_repeated_in(*at, &row);
         let fields = columns.fields.iter();
         Some(Plan {
-            bounds: columns.bounds,
+            bounds,
             first_stands_alone: columns.first_stands_alone,
-            provisional: (names.iter().zip(values))
-                .any(|(name, value)| value.is_empty() && names_a_bound(name)),
+            unfilled: bound_keys
+                .clone()
+                .filter(|&at| values[at].is_empty())
+                .collect(),
+            repeats: bound_keys.filter(repeats).collect(),
             fields: fields
                 .map(|name| Some(rows.records.field(name.as_ref()?)))
                 .collect(),
