@@ -1,6 +1,6 @@
 //! Looking addresses up: `GET`, `MGET`, `EXISTS` and `MATCHES`.
 
-use bloomrange_iptable::{EXPIRES_AT_FIELD, Entry, FieldId, RANGE_FIELD, Table};
+use bloomrange_iptable::{EXPIRES_AT_FIELD, Entry, RANGE_FIELD};
 
 use super::syntax::{self, Lookup};
 use super::value::{now_for, table};
@@ -14,10 +14,7 @@ pub fn get(context: &Context, args: &[Arg]) -> Result {
     let key = context.read(name);
     let table = table(&key)?;
     let entry = table.and_then(|found| found.get(address, now_for(context, table)));
-    let columns = lookup
-        .fields
-        .map(|names| names.iter().map(|name| Column::named(name, table)));
-    reply_found(context, entry.as_ref(), columns);
+    reply_found(context, entry.as_ref(), lookup.fields);
     Ok(())
 }
 
@@ -27,20 +24,8 @@ pub fn mget(context: &Context, args: &[Arg]) -> Result {
     let key = context.read(name);
     let table = table(&key)?;
     let now = now_for(context, table);
-    let columns: Option<Vec<_>> = lookup.fields.map(|names| {
-        names
-            .iter()
-            .map(|name| Column::named(name, table))
-            .collect()
-    });
     context.reply_array(lookup.addresses.len());
-    let answer = |entry: Option<Entry<'_>>| {
-        reply_found(
-            context,
-            entry.as_ref(),
-            columns.as_ref().map(|all| all.iter().copied()),
-        );
-    };
+    let answer = |entry: Option<Entry<'_>>| reply_found(context, entry.as_ref(), lookup.fields);
     let flush = |addresses: &mut Vec<_>| {
         match table {
             Some(table) => table.get_each(addresses, now, answer),
@@ -91,48 +76,27 @@ pub fn matches(context: &Context, args: &[Arg]) -> Result {
     Ok(())
 }
 
-/// One name after `FIELDS`.
-#[derive(Clone, Copy)]
-enum Column {
-    Range,
-    ExpiresAt,
-    Field(FieldId),
-    Absent,
-}
-
-impl Column {
-    fn named(name: &Arg, table: Option<&Table>) -> Self {
-        match name.bytes() {
-            name if name == RANGE_FIELD.as_bytes() => Self::Range,
-            name if name == EXPIRES_AT_FIELD.as_bytes() => Self::ExpiresAt,
-            name => table
-                .and_then(|table| table.field_id(name))
-                .map_or(Self::Absent, Self::Field),
-        }
-    }
-}
-
 #[inline]
-fn reply_found(
-    context: &Context,
-    entry: Option<&Entry<'_>>,
-    columns: Option<impl ExactSizeIterator<Item = Column>>,
-) {
+fn reply_found(context: &Context, entry: Option<&Entry<'_>>, names: Option<&[Arg]>) {
     let Some(entry) = entry else {
         return context.reply_nil();
     };
-    let Some(columns) = columns else {
+    let Some(names) = names else {
         return reply_record(context, entry);
     };
-    context.reply_array(columns.len());
-    for column in columns {
-        match column {
-            Column::Range => context.reply_bytes(entry.range.text().as_bytes()),
-            Column::ExpiresAt if let Some(time) = entry.expires_at => reply_time(context, time),
-            Column::Field(id) if let Some(value) = entry.fields.get(id) => {
-                context.reply_bytes(value)
-            }
-            _ => context.reply_nil(),
+    context.reply_array(names.len());
+    let mut find = entry.fields.finder();
+    for name in names.iter().map(Arg::bytes) {
+        if name == RANGE_FIELD.as_bytes() {
+            context.reply_bytes(entry.range.text().as_bytes());
+        } else if let Some(time) = entry.expires_at
+            && name == EXPIRES_AT_FIELD.as_bytes()
+        {
+            reply_time(context, time);
+        } else if let Some(value) = find(name) {
+            context.reply_bytes(value);
+        } else {
+            context.reply_nil();
         }
     }
 }

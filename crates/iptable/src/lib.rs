@@ -27,6 +27,6 @@ pub use heap::Defragmenter;
 pub use limits::{Limits, MAX_EXPIRY, WriteError};
 pub use parse::{ParseError, Spelling};
 pub use range::Range;
-pub use records::{EXPIRES_AT_FIELD, Field, FieldId, Fields, RANGE_FIELD};
+pub use records::{EXPIRES_AT_FIELD, Field, Fields, RANGE_FIELD};
 pub use table::{Counts, Entry, Table};
 pub use text::RangeText;

@@ -137,10 +137,6 @@ impl<'a> Iterator for Packed<'a> {
     }
 }
 
-/// A field name as one table knows it, until that table changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FieldId(pub(crate) u32);
-
 /// A record's own fields, in the order given.
 #[derive(Clone)]
 pub struct Fields<'a> {
@@ -149,12 +145,19 @@ pub struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
+    /// Finds values by name. Each search goes on from the last hit, so names that are asked for
+    /// in the record's order take one pass in all.
     #[inline]
-    pub fn get(&self, field: FieldId) -> Option<&'a [u8]> {
-        self.packed
-            .clone()
-            .find(|&(name, _)| name == field.0)
-            .map(|(_, value)| value)
+    pub fn finder(&self) -> impl FnMut(&[u8]) -> Option<&'a [u8]> {
+        let mut rest = self.clone();
+        move |name| {
+            let is_named = |field: &Field| field.0 == name;
+            let found = rest.find(is_named).or_else(|| {
+                rest = self.clone();
+                rest.find(is_named)
+            });
+            found.map(|(_, value)| value)
+        }
     }
 }
 

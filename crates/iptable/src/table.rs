@@ -10,7 +10,7 @@ use crate::layers::{Layers, precedence};
 use crate::limits::checked_expiry;
 use crate::records::Records;
 use crate::run::{GROUP, NEVER, Row, Run, Total, Wide};
-use crate::{Address, Family, Field, FieldId, Fields, Limits, Range, WriteError};
+use crate::{Address, Family, Field, Fields, Limits, Range, WriteError};
 
 #[derive(Clone, Default)]
 pub struct Table {
@@ -136,11 +136,6 @@ impl Table {
         let mut names: Vec<_> = self.records.names.strings().collect();
         names.sort_unstable();
         names
-    }
-
-    /// For [`Fields::get`]. `None` if no record has the field.
-    pub fn field_id(&self, name: &[u8]) -> Option<FieldId> {
-        self.records.names.find(name).map(FieldId)
     }
 
     /// The bytes that the server's allocator holds for a boxed table.
