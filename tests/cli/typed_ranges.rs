@@ -113,3 +113,20 @@ fn the_first_json_row_does_not_decide_what_later_ones_lose() {
 {"ipv4":"1.0.4.0/22","ipv6":null}"#;
     rig.import("", rows).says("2 IPv4, 1 IPv6");
 }
+
+#[test]
+fn a_json_range_does_not_shrink_to_its_first_address() {
+    let mut rig = Rig::start();
+    let whole = r#"{"network":"1.0.0.0/24","prefix_length":24}"#;
+    let bare = r#"{"network":"1.0.4.0","prefix_length":22}"#;
+    for rows in [[whole, bare], [bare, whole]] {
+        assert_eq!(ranges(&mut rig, "", &rows.join("\n")), TABLE);
+    }
+    rig.import("", r#"[{"network":"1.0.0.0","broadcast":"1.0.0.255"}]"#)
+        .fails_with("'broadcast' may hold");
+    let counts = r#"[{"ip":"1.0.0.0","hits":24},{"ip":"1.0.0.7","hits":3}]"#;
+    assert_eq!(
+        ranges(&mut rig, "", counts),
+        ["1.0.0.0-1.0.0.0", "1.0.0.7-1.0.0.7"]
+    );
+}

@@ -144,6 +144,19 @@ pub fn starts_network(start: IpAddr, prefix: u8) -> bool {
     Range::cidr(start, prefix).is_ok_and(|network| network.first() == start)
 }
 
+/// Where `second` can be the end or the mask of a range from `first`: whether that range is more
+/// than the one address.
+pub fn widens(first: &[u8], second: &[u8]) -> Option<bool> {
+    let address = |cell| Address::parse(cell, Spelling::FILE).ok().map(IpAddr::from);
+    let start = address(first)?;
+    if let Some(prefix) = number::<u8>(second.strip_prefix(b"/").unwrap_or(second)) {
+        let longest = if start.is_ipv4() { 32 } else { 128 };
+        return (prefix >= 8 && starts_network(start, prefix)).then_some(prefix < longest);
+    }
+    let end = address(second).filter(|_| is_written_out(first) == is_written_out(second))?;
+    (start.is_ipv4() == end.is_ipv4() && start <= end).then_some(start < end)
+}
+
 fn counted(start: u32, count: &[u8]) -> Result<Range, ParseError> {
     let more = number::<u32>(count).and_then(|count| count.checked_sub(1));
     let last = start.checked_add(more.ok_or(ParseError::NotAnAddress)?);

@@ -1,14 +1,13 @@
 //! Signs that a row holds more of a range, or less, than its plan would read.
 
-use std::net::IpAddr;
-
 use anyhow::{Result, bail};
-use bloomrange_iptable::{Address, Spelling};
 
 use super::cells::Cells;
 use super::plan::{Naming, Plan};
 use super::sample::{Sample, is_address};
-use crate::read::bounds::{Bounds, Row, Span, cidr_parts, is_written_out, number, starts_network};
+use crate::read::bounds::{
+    Bounds, Row, Span, cidr_parts, is_written_out, number, starts_network, widens,
+};
 use crate::read::columns::names_a_bound;
 use crate::show::quoted;
 
@@ -57,19 +56,6 @@ pub fn check_fields(plan: &Plan, sample: &Sample) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Where `second` can be the end or the mask of a range from `first`: whether that range is more
-/// than the one address.
-fn widens(first: &[u8], second: &[u8]) -> Option<bool> {
-    let address = |cell| Address::parse(cell, Spelling::FILE).ok().map(IpAddr::from);
-    let start = address(first)?;
-    if let Some(prefix) = number::<u8>(second.strip_prefix(b"/").unwrap_or(second)) {
-        let longest = if start.is_ipv4() { 32 } else { 128 };
-        return (prefix >= 8 && starts_network(start, prefix)).then_some(prefix < longest);
-    }
-    let end = address(second).filter(|_| is_written_out(first) == is_written_out(second))?;
-    (start.is_ipv4() == end.is_ipv4() && start <= end).then_some(start < end)
 }
 
 /// Whether a CIDR has lost the last digit of its prefix length, which makes it vast.

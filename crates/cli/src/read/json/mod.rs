@@ -1,5 +1,6 @@
 //! JSON: an object a line, or one document that holds arrays of them.
 
+mod follower;
 mod object;
 
 use std::borrow::Cow;
@@ -10,7 +11,7 @@ use bloomrange_iptable::{Range, Spelling};
 use indexmap::IndexMap;
 use serde_json::value::RawValue;
 
-use super::bounds::{Bounds, Row, Span, is_written_out};
+use super::bounds::{Bounds, Row, Span, is_whole_range, is_written_out};
 use super::columns::{Columns, field_name, names_a_bound};
 use super::records::Field;
 use super::rows::{Entry, Rows};
@@ -18,6 +19,7 @@ use super::{HEAD_BYTES, is_comment};
 use crate::input::Lines;
 use crate::record_json::{EXPIRES_AT, FIELDS, FIELDS_BASE64, RANGE};
 use crate::show::{escaped, quoted};
+use follower::Follower;
 use object::{Object, Text, array, text};
 
 /// A kind of JSON row, known by its keys.
@@ -60,6 +62,8 @@ struct Plan {
     unfilled: Vec<usize>,
     /// Those that spelt that row's range again, and so are no fields.
     repeats: Vec<usize>,
+    /// Whether that row had a CIDR or `first-last`, if another key could have completed it.
+    was_whole: Option<bool>,
     fields: Vec<Option<Field>>,
     /// The position of the field that is joined.
     joins: Option<usize>,
@@ -69,7 +73,11 @@ impl Plan {
     /// One row cannot speak for all, so what it showed is checked in each.
     fn suits(&self, values: &Vec<Text>) -> bool {
         let repeats = |&at: &usize| self.bounds.is_repeated_in(at, std::slice::from_ref(values));
-        self.unfilled.iter().all(|&at| values[at].is_empty()) && self.repeats.iter().all(repeats)
+        let is_whole = || is_whole_range(values.cell(self.bounds.first_column()));
+        self.was_whole
+            .is_none_or(|was_whole| was_whole == is_whole())
+            && self.unfilled.iter().all(|&at| values[at].is_empty())
+            && self.repeats.iter().all(repeats)
     }
 }
 
@@ -88,10 +96,11 @@ struct Reader {
     joined: IndexMap<Range, Joined>,
     rows_seen: u64,
     needs_trailer: bool,
+    follower: Follower,
 }
 
 pub fn read(mut lines: Lines, rows: &mut Rows) -> Result<()> {
-    let mut reader = Reader::default();
+    let (mut reader, name) = (Reader::default(), lines.name.clone());
     let texts = lines.head(HEAD_BYTES).map(|line| line.text.trim_ascii());
     let first: Vec<_> = texts
         .filter(|text| !text.is_empty() && !is_comment(text))
@@ -113,11 +122,11 @@ pub fn read(mut lines: Lines, rows: &mut Rows) -> Result<()> {
             }
         }
     } else {
-        let name = lines.name.clone();
         reader
             .read_document(&lines.into_text()?, rows)
-            .context(name)?;
+            .context(name.clone())?;
     }
+    reader.follower.check().context(name)?;
     reader.finish(rows);
     Ok(())
 }
@@ -218,6 +227,9 @@ impl Reader {
             true => plan.bounds.or_first_alone(&values),
             false => plan.bounds,
         };
+        if let Bounds::Range(at) = bounds {
+            self.follower.observe(&keys, &values, at);
+        }
         let span = bounds.read(|column| values.cell(column));
         let span = span.map_err(anyhow::Error::msg)?;
         let named = (0..).zip(&plan.fields);
@@ -266,6 +278,8 @@ impl Reader {
         Some(Plan {
             bounds,
             first_stands_alone: columns.first_stands_alone,
+            was_whole: (bound_keys.clone().count() > 1)
+                .then(|| is_whole_range(row[0].cell(bounds.first_column()))),
             unfilled: bound_keys
                 .clone()
                 .filter(|&at| values[at].is_empty())
