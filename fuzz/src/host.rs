@@ -143,4 +143,6 @@ impl Key<'_> {
     }
 }
 
+pub const SLOW_TO_FREE: usize = usize::MAX;
+
 pub fn drop_in_background<T>(_value: T) {}

@@ -7,7 +7,7 @@ use bloomrange_filter::{FORMAT_VERSION, Filter, Kind, Span, Spec};
 use super::open;
 use super::parse::{self, Dialect, Wishes};
 use crate::error::{Error, Result};
-use crate::host::{Arg, Context, OwnedArgs, Part, Replay};
+use crate::host::{Arg, Context, OwnedArgs, Part, Replay, SLOW_TO_FREE, drop_in_background};
 use crate::settings;
 
 pub fn reserve(context: &Context, args: &[Arg]) -> Result {
@@ -122,10 +122,14 @@ pub fn clear(context: &Context, args: &[Arg]) -> Result {
     let [name] = args else {
         return Err(Error::Arity);
     };
-    {
+    let old = {
         let mut key = context.write(name);
         let empty = open::existing_filter(&key)?.emptied()?;
-        key.set(empty);
+        key.get_mut::<Filter>()?
+            .map(|mut filter| std::mem::replace(&mut *filter, empty))
+    };
+    if let Some(old) = old.filter(|old| old.memory() >= SLOW_TO_FREE as u64) {
+        drop_in_background(old);
     }
     context.announce(name, c"bf.clear", Replay::Verbatim);
     context.reply_ok();

@@ -1,4 +1,4 @@
-//! Freeing a value of many blocks off the main thread, where the server would not.
+//! Freeing a large value off the main thread, where the server would not.
 
 use std::cell::Cell;
 use std::sync::LazyLock;
@@ -6,6 +6,9 @@ use std::sync::mpsc::{Sender, channel};
 use std::thread;
 
 use super::Loader;
+
+/// A smaller value takes a fraction of a millisecond to free.
+pub const SLOW_TO_FREE: usize = 4 << 20;
 
 thread_local! {
     static IS_MAIN_THREAD: Cell<bool> = const { Cell::new(false) };

@@ -35,7 +35,7 @@ pub use command::{Access, Command, Keys};
 pub use config::Setting;
 pub use context::Context;
 pub use datatype::{Registration, Value};
-pub use deferred::drop_in_background;
+pub use deferred::{SLOW_TO_FREE, drop_in_background};
 pub use defrag::Defrag;
 pub use help::Param;
 pub use key::{Key, WritableKey};

@@ -4,15 +4,12 @@ use bloomrange_iptable::{Defragmenter, Limits, Stored, Table};
 
 use crate::error::{Error, Result};
 use crate::host::{
-    AofWriter, Context, Defrag, Digest, Key, Part, RdbReader, RdbWriter, Registration, Value,
-    drop_in_background,
+    AofWriter, Context, Defrag, Digest, Key, Part, RdbReader, RdbWriter, Registration,
+    SLOW_TO_FREE, Value, drop_in_background,
 };
 
 const RDB_VERSION: u32 = 1;
 static TYPE: [Registration; 1] = [Registration::new(c"br-ranges", RDB_VERSION, "ip_table")];
-
-/// About ten thousand blocks, which take a fraction of a millisecond to free.
-const SLOW_TO_FREE: usize = 4 << 20;
 
 const UNFINISHED: &str =
     "ERR the table is still being loaded: send its remaining chunks, or delete the key";
