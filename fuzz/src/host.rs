@@ -143,6 +143,6 @@ impl Key<'_> {
     }
 }
 
-pub const SLOW_TO_FREE: usize = usize::MAX;
+pub const SLOW_TO_FREE: usize = 4 << 20;
 
 pub fn drop_in_background<T>(_value: T) {}
