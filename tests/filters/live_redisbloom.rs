@@ -9,7 +9,7 @@ use crate::support::*;
 
 /// The peer is built for Redis 8.
 fn peer() -> Option<Config> {
-    let path = redisbloom_path().filter(|_| !Server::is_valkey() && Server::version() >= (8, 0));
+    let path = redisbloom_path().filter(|_| !Server::is_valkey());
     if path.is_none() {
         eprintln!("skipped: this needs REDISBLOOM_SO and Redis 8");
     }

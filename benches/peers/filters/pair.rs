@@ -154,7 +154,8 @@ impl Pair {
     pub fn start(report: &Report, module_args: &str) -> Self {
         let peer = redisbloom_path().map(|path| Config::bare().module(&path, "").start());
         if peer.is_none() {
-            report.skip("REDISBLOOM_SO is not set, so these rows show bloomrange alone");
+            report
+                .skip("these rows show bloomrange alone: the peer needs REDISBLOOM_SO and Redis 8");
         }
         Self {
             ours: Config::with_module_args(module_args).start(),

@@ -32,10 +32,10 @@ pub fn module_path() -> PathBuf {
     env::var_os("BLOOMRANGE_SO").map_or_else(|| built(&name), PathBuf::from)
 }
 
-/// The peer module, if `REDISBLOOM_SO` names it.
+/// The peer module, if `REDISBLOOM_SO` names it. It does not load on servers before version 8.
 pub fn redisbloom_path() -> Option<PathBuf> {
     env::var_os("REDISBLOOM_SO")
-        .filter(|path| !path.is_empty())
+        .filter(|path| !path.is_empty() && Server::version() >= (8, 0))
         .map(PathBuf::from)
 }
 
