@@ -3,7 +3,7 @@
 use super::{Chunk, ClassicHeader, native, redisbloom};
 use crate::chain::{Chain, Growth};
 use crate::error::{Error, Limit, Result, ensure};
-use crate::filter::{Body, Filter, Relocator};
+use crate::filter::{Body, Filter};
 
 /// A filter whose chunks have not all arrived. It answers no questions.
 pub struct Upload {
@@ -85,9 +85,5 @@ impl Upload {
             filter: self.filter.try_clone()?,
             ..*self
         })
-    }
-
-    pub fn relocate(&mut self, relocator: &mut impl Relocator) {
-        self.filter.relocate(relocator);
     }
 }
