@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
-use std::time::SystemTime;
 
 use bloomrange_testkit::Client;
+pub use bloomrange_testkit::now;
 use redis::{FromRedisValue, Value};
 
 pub const WRONGTYPE: &str = "WRONGTYPE Operation against a key holding the wrong kind of value";
@@ -53,10 +53,6 @@ pub fn field<T: FromRedisValue>(client: &mut Client, key: &str, name: &str) -> T
 #[track_caller]
 pub fn value_digest(client: &mut Client, key: &str) -> Vec<String> {
     client.get(&format!("DEBUG DIGEST-VALUE {key}"))
-}
-
-pub fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
 }
 
 /// A reply with the value of `Size` taken out: that is our own memory.

@@ -1,6 +1,6 @@
 use std::ops::Range;
-use std::time::SystemTime;
 
+pub use bloomrange_testkit::now;
 use bloomrange_testkit::{Client, Server};
 use redis::Value;
 
@@ -22,10 +22,6 @@ pub fn plain(line: &str) -> Words {
 
 pub fn items(numbers: Range<u64>) -> Vec<String> {
     numbers.map(|number| format!("item:{number}")).collect()
-}
-
-pub fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
 }
 
 #[track_caller]

@@ -1,20 +1,12 @@
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use bloomrange_iptable::{Builder, Range};
 use bloomrange_testkit::Client;
+pub use bloomrange_testkit::now;
 use redis::{FromRedisValue, Value};
 
 pub type Chunks = Vec<(String, Vec<u8>)>;
 
 /// The year 2100, in Unix milliseconds.
 pub const FAR: u64 = 4_102_444_800_000;
-
-pub fn now() -> u64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap()
-        .as_millis() as u64
-}
 
 /// A reply as one line: `[a, nil, [1]]`.
 pub fn show(client: &mut Client, line: &str) -> String {

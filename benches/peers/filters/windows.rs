@@ -1,9 +1,10 @@
 //! A 3-day window beside four daily RedisBloom filters.
 
 use std::thread::sleep;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use bloomrange_testkit::Server;
+use bloomrange_testkit::now;
 
 use super::pair::{ABSENT, Calls, Expect, Pair, memory_usage};
 use crate::report::{Ceiling, Costs, ROUNDS, Report};
@@ -129,8 +130,4 @@ fn turned_over(server: &Server) -> [f64; 2] {
         }
     }
     loads.map(|(key, _)| memory_usage(server, key))
-}
-
-fn now() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
 }

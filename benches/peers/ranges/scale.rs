@@ -1,7 +1,7 @@
 //! Tens of millions of ranges, set one by one: memory, and the slowest single command.
 
 use std::thread::sleep;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
 use bloomrange_iptable::{Address, Range};
 use bloomrange_testkit::Server;
@@ -175,10 +175,7 @@ fn grow(
 fn mass_expiry(report: &mut Report) {
     const COUNT: u32 = 10_000_000;
     let mut meter = Meter::start(5);
-    let now = SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap()
-        .as_millis() as u64;
+    let now = bloomrange_testkit::now();
     let ban = |n| {
         (
             Address::v4(scatter(n, 32)).into(),

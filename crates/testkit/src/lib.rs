@@ -11,7 +11,7 @@ mod wire;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 pub use client::Client;
 pub use cluster::Cluster;
@@ -37,6 +37,11 @@ pub fn redisbloom_path() -> Option<PathBuf> {
     env::var_os("REDISBLOOM_SO")
         .filter(|path| !path.is_empty() && Server::version() >= (8, 0))
         .map(PathBuf::from)
+}
+
+/// Unix milliseconds.
+pub fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_millis() as u64
 }
 
 /// Polls until the condition holds, for at most two minutes.
