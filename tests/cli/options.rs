@@ -42,64 +42,46 @@ fn a_dry_run_needs_no_server() {
 }
 
 #[test]
-fn columns_and_format_name_what_has_no_header() {
-    let mut rig = Rig::start();
-    rig.import(
-        "--columns -,start,end,-,Office",
-        "a,b,c,d,e\n7,1.0.0.0,1.0.0.9,x,Oslo,more\n",
-    )
-    .ok();
-    assert_eq!(rig.table("t"), ["1.0.0.0-1.0.0.9 office=Oslo"]);
-    rig.import("--format ip2region-2023", "1.0.0.0|1.0.0.9|日本|0|0|0|0\n")
-        .ok();
-    assert_eq!(rig.table("t"), ["1.0.0.0-1.0.0.9 country=日本"]);
-    rig.import("--format ip2region", "1.0.0.0|1.0.0.9|中国|0|0|0|电信\n")
-        .ok();
-    assert_eq!(rig.table("t"), ["1.0.0.0-1.0.0.9 country=中国 isp=电信"]);
-    rig.import("--columns a,b", "1,2\n")
-        .fails_with("--columns must name");
-}
-
-#[test]
-fn fields_keeps_the_named_ones_in_the_order_given() {
-    let mut rig = Rig::start();
-    rig.import("--fields ID,edition", networks(1, "new")).ok();
-    assert_eq!(rig.table("t"), ["1.0.0.0-1.0.0.255 id=0 edition=new"]);
-    rig.import("--fields idd", networks(1, "new"))
-        .fails_with("it has: edition, id");
-}
-
-#[test]
-fn a_list_with_private_ranges_says_so_and_exclude_cuts_them_out() {
-    let mut rig = Rig::start();
-    let list = "8.0.0.0/6\n10.1.0.0/16\n::/0\n";
-    rig.import("", list).says("--exclude 10.0.0.0/8");
-    let outcome = rig.import(
-        "--exclude 10.0.0.0/8 --exclude ::/1,8000::/1,11.0.0.0",
-        list,
-    );
-    assert_eq!(outcome.says("2 rows inside --exclude").stderr, "");
-    assert_eq!(
-        rig.table("t"),
-        ["8.0.0.0-9.255.255.255", "11.0.0.1-11.255.255.255"]
-    );
-}
-
-#[test]
-fn rows_cut_to_the_same_range_keep_the_answer_of_the_narrowest() {
-    let mut rig = Rig::start();
-    rig.import(
-        "--exclude 20-99",
-        "start,end,n\n10,19,a\n10,30,b\n10,40,c\n",
-    )
-    .ok();
-    assert_eq!(rig.table("t"), ["0.0.0.10-0.0.0.19 n=a"]);
-}
-
-#[test]
 fn every_subcommands_help_has_an_example() {
     let rig = Rig::start();
     for name in ["", "import", "export", "lookup", "add", "check", "copy"] {
         rig.run(&format!("{name} --help")).says("Example");
     }
+}
+
+#[test]
+fn shrinking_by_over_half_or_replacing_live_bans_needs_force() {
+    let mut rig = Rig::start();
+    rig.import("", networks(10, "old")).ok();
+    rig.pipe("import t", networks(4, "new"))
+        .fails_with("under half");
+    rig.pipe("import t", networks(5, "new")).says("now 5 fewer");
+    rig.client.run("IPRANGE.SET t 192.0.2.1 EX 600");
+    rig.pipe("import t", networks(9, "new"))
+        .fails_with("1 expiring range");
+    assert_eq!(rig.client.int("IPRANGE.CARD t"), 6);
+    rig.pipe("import t --force", networks(1, "new")).ok();
+    assert_eq!(rig.client.int("IPRANGE.CARD t"), 1);
+    rig.pipe("import t --force --allow-truncated", "").ok();
+    assert_eq!(rig.client.int("DBSIZE"), 0);
+}
+
+#[test]
+fn a_key_of_another_type_is_never_replaced() {
+    let mut rig = Rig::start();
+    rig.client.run("SET text precious");
+    rig.client.run("BF.ADD filter a");
+    for args in [
+        "import text --force",
+        "export text",
+        "lookup text",
+        "add text",
+        "check text",
+    ] {
+        rig.pipe(args, "192.0.2.1\n")
+            .fails_with("holds a value of type string");
+    }
+    rig.pipe("import filter", "192.0.2.1\n")
+        .fails_with("holds a Bloom filter, not an IP");
+    assert_eq!(rig.client.get::<String>("GET text"), "precious");
 }

@@ -9,8 +9,8 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand};
 use encoding_rs::Encoding;
 
-use crate::read::{field_name, format_names};
 use crate::server::{Endpoint, Server};
+use bloomrange_import::{field_name, format_names};
 
 pub const PASSWORD_VARIABLE: &str = "REDISCLI_AUTH";
 
@@ -140,7 +140,10 @@ pub struct Import {
     /// Leave out reversed and unreadable rows, instead of failing
     #[arg(long)]
     pub skip_bad_rows: bool,
-    /// Import even what is empty, cut short or under half the old table, or over expiring ranges
+    /// Take the whole rows of a file that is cut short or empty
+    #[arg(long)]
+    pub allow_truncated: bool,
+    /// Import even what gives no range or under half the old table, or over expiring ranges
     #[arg(long)]
     pub force: bool,
 }

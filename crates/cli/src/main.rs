@@ -4,14 +4,11 @@
 
 mod args;
 mod commands;
-mod input;
-mod read;
 mod record_json;
 mod server;
 mod show;
 
 use std::process::ExitCode;
-use std::time::SystemTime;
 
 use clap::Parser;
 use clap::error::{ContextKind, ContextValue};
@@ -55,10 +52,4 @@ fn without_secrets(mut error: clap::Error) -> clap::Error {
         }
     }
     error
-}
-
-/// The time in Unix milliseconds.
-fn now() -> u64 {
-    let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    since_epoch.as_millis() as u64
 }

@@ -3,12 +3,9 @@
 use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use bloomrange_import::{FIELDS, FIELDS_BASE64};
 use bloomrange_iptable::Field;
 pub use bloomrange_iptable::{EXPIRES_AT_FIELD as EXPIRES_AT, RANGE_FIELD as RANGE};
-
-pub const FIELDS: &str = "fields";
-/// Stands for [`FIELDS`] where a name or value is not UTF-8. All of them are then in base64.
-pub const FIELDS_BASE64: &str = "fields-base64";
 
 /// Writes the members of the object, without its braces.
 pub fn write_members<'a>(

@@ -10,8 +10,8 @@ use std::thread;
 use anyhow::Result;
 use redis::{Cmd, Value};
 
-use crate::input::{Lines, Progress, each_source};
 use crate::server::{Request, Server};
+use bloomrange_import::input::{Lines, ProgressBars, each_source};
 
 /// With the limit on lines, this keeps a call to a few milliseconds of the server's time.
 const MAX_BYTES: usize = 256 << 10;
@@ -35,7 +35,7 @@ impl Batch {
 
 pub struct Job<F> {
     pub files: Vec<PathBuf>,
-    pub progress: Progress,
+    pub progress: ProgressBars,
     pub max_lines: usize,
     /// A write waits for the reply to the one before, so that a failure leaves a known count.
     pub writes: bool,

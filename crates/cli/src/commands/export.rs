@@ -36,7 +36,7 @@ pub fn run(key: &[u8], connection: &Connection) -> Result<()> {
     let table = stored.as_ref().and_then(Stored::table);
     let table = table.context("the table was deleted while it was being fetched")?;
 
-    let (now, mut out) = (crate::now(), Vec::new());
+    let (now, mut out) = (bloomrange_import::now(), Vec::new());
     for entry in table.entries_after(None).filter(|entry| entry.is_live(now)) {
         out.push(b'{');
         write_members(

@@ -6,9 +6,9 @@ use redis::{Cmd, Value, cmd};
 use super::batches::{Batch, Job};
 use super::print;
 use crate::args::{Add, Check, Connection, Stream};
-use crate::input::Progress;
 use crate::server::{Kind, Refusal, Server};
 use crate::show::{counted, message, quoted};
+use bloomrange_import::input::ProgressBars;
 
 const BULK_ADD: &str = "BF.BULKADD";
 const BATCH_LINES: usize = 16_384;
@@ -21,15 +21,16 @@ pub fn add(args: &Add, connection: &Connection) -> Result<()> {
     let mut server = connection.open()?;
     prepare(&mut server, key, args)?;
     let (mut lines, mut new) = (0, 0);
-    let outcome = bulk(BULK_ADD, &args.stream, Progress::Shown).run(&mut server, |batch, reply| {
-        let bitmap = bitmap(batch, reply)?;
-        lines += batch.count as u64;
-        new += bitmap
-            .iter()
-            .map(|byte| u64::from(byte.count_ones()))
-            .sum::<u64>();
-        Ok(())
-    });
+    let outcome =
+        bulk(BULK_ADD, &args.stream, ProgressBars::Shown).run(&mut server, |batch, reply| {
+            let bitmap = bitmap(batch, reply)?;
+            lines += batch.count as u64;
+            new += bitmap
+                .iter()
+                .map(|byte| u64::from(byte.count_ones()))
+                .sum::<u64>();
+            Ok(())
+        });
     if let Err(mut error) = outcome {
         // The server counts from the start of the batch, which means nothing to the user.
         if let Some(refusal) = error.downcast_mut::<Refusal>() {
@@ -52,7 +53,7 @@ pub fn check(args: &Check, connection: &Connection) -> Result<()> {
     let job = bulk(
         "BF.BULKEXISTS",
         &args.stream,
-        Progress::unless_printing_to_terminal(),
+        ProgressBars::unless_printing_to_terminal(),
     );
     job.run(&mut server, |batch, reply| {
         let bitmap = bitmap(batch, reply)?;
@@ -101,7 +102,7 @@ fn prepare(server: &mut Server, key: &[u8], args: &Add) -> Result<()> {
 fn bulk(
     name: &'static str,
     stream: &Stream,
-    progress: Progress,
+    progress: ProgressBars,
 ) -> Job<impl Fn(&Batch) -> Cmd + use<>> {
     let key = stream.key.as_encoded_bytes().to_vec();
     Job {

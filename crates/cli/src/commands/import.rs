@@ -2,16 +2,16 @@
 
 use std::fmt::Write;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use bloomrange_iptable::{Built, Summary};
 use indicatif::{DecimalBytes, HumanCount};
 use redis::cmd;
 
 use super::print;
 use crate::args::{Connection, Import};
-use crate::read::{Columns, Options, Report, read_files};
 use crate::server::{Kind, Server, Staged, TableInfo};
 use crate::show::{byte_bar, counted, listed, message, quoted};
+use bloomrange_import::{Columns, Options, Report, read_files};
 
 pub fn run(args: &Import, connection: &Connection) -> Result<()> {
     let key = args.key.as_encoded_bytes();
@@ -19,9 +19,12 @@ pub fn run(args: &Import, connection: &Connection) -> Result<()> {
         format: args.format.clone(),
         columns: args.columns.as_deref().map(Columns::given).transpose()?,
         fields: args.fields.clone(),
-        language: args.language.clone(),
+        language: Some(args.language.clone()),
         encoding: args.encoding,
         exclude: args.exclude.clone(),
+        skip_bad_rows: args.skip_bad_rows,
+        allow_truncated: args.allow_truncated,
+        ..Options::default()
     };
     let mut server = (!args.dry_run).then(|| connection.open()).transpose()?;
     let read = || read_files(&args.files, &options);
@@ -51,26 +54,17 @@ pub fn run(args: &Import, connection: &Connection) -> Result<()> {
     for (label, value) in summary {
         writeln!(text, "  {label:<9}{value}")?;
     }
-    for note in report.doubts.iter().chain(&report.notes) {
+    for note in report.truncations.iter().chain(&report.notes) {
         message(format_args!("Note: {note}"));
     }
     print(&mut text.into_bytes())
 }
 
-/// Refuses input that is bad or doubtful, unless the options accept it.
+/// Lists the rows that were left out, and refuses an empty import unless it is forced.
 fn judge(report: &Report, ranges: u64, args: &Import) -> Result<()> {
     if report.bad_rows > 0 {
         message(report.list_bad_rows());
     }
-    if !report.doubts.is_empty() && !args.force {
-        let doubts = report.doubts.join("\n");
-        bail!("{doubts}\nNothing was changed. Fetch it again, or import it anyway with --force");
-    }
-    ensure!(
-        report.bad_rows == 0 || args.skip_bad_rows,
-        "{} cannot be read. Nothing was changed. Mend the file, or add --skip-bad-rows",
-        counted(report.bad_rows, "row")
-    );
     ensure!(
         ranges > 0 || args.force,
         "the import is empty: no row gives a range. Nothing was changed. With --force it deletes \

@@ -6,10 +6,10 @@ use redis::{Value, cmd};
 use super::batches::{Batch, Job};
 use super::print;
 use crate::args::{Connection, Stream};
-use crate::input::Progress;
 use crate::record_json::{EXPIRES_AT, RANGE, write_key, write_members, write_text};
 use crate::server::Kind;
 use crate::show::{counted, quoted};
+use bloomrange_import::input::ProgressBars;
 
 const BATCH_LINES: usize = 1000;
 
@@ -21,7 +21,7 @@ pub fn run(args: &Stream, connection: &Connection) -> Result<()> {
     server.require(&key, Kind::Table)?;
     let job = Job {
         files: args.files.clone(),
-        progress: Progress::unless_printing_to_terminal(),
+        progress: ProgressBars::unless_printing_to_terminal(),
         max_lines: BATCH_LINES,
         writes: false,
         command: move |batch: &Batch| {

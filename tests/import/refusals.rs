@@ -177,49 +177,12 @@ fn an_empty_file_among_good_ones_is_refused() {
 }
 
 #[test]
-fn shrinking_by_over_half_or_replacing_live_bans_needs_force() {
-    let mut rig = Rig::start();
-    rig.import("", networks(10, "old")).ok();
-    rig.pipe("import t", networks(4, "new"))
-        .fails_with("under half");
-    rig.pipe("import t", networks(5, "new")).says("now 5 fewer");
-    rig.client.run("IPRANGE.SET t 192.0.2.1 EX 600");
-    rig.pipe("import t", networks(9, "new"))
-        .fails_with("1 expiring range");
-    assert_eq!(rig.client.int("IPRANGE.CARD t"), 6);
-    rig.pipe("import t --force", networks(1, "new")).ok();
-    assert_eq!(rig.client.int("IPRANGE.CARD t"), 1);
-    rig.pipe("import t --force", "").ok();
-    assert_eq!(rig.client.int("DBSIZE"), 0);
-}
-
-#[test]
-fn force_takes_the_whole_rows_of_a_cut_gzip() {
+fn allow_truncated_takes_the_whole_rows_of_a_cut_gzip() {
     let mut rig = Rig::start();
     let gzipped = gzip(networks(50_000, "new"));
-    rig.import("--force", &gzipped[..gzipped.len() / 2])
+    rig.import("--allow-truncated", &gzipped[..gzipped.len() / 2])
         .says("cut short");
     let table = rig.table("t");
     assert!((10_000..40_000).contains(&table.len()));
     assert!(table[table.len() - 1].ends_with(&format!(" id={}", table.len() - 1)));
-}
-
-#[test]
-fn a_key_of_another_type_is_never_replaced() {
-    let mut rig = Rig::start();
-    rig.client.run("SET text precious");
-    rig.client.run("BF.ADD filter a");
-    for args in [
-        "import text --force",
-        "export text",
-        "lookup text",
-        "add text",
-        "check text",
-    ] {
-        rig.pipe(args, "192.0.2.1\n")
-            .fails_with("holds a value of type string");
-    }
-    rig.pipe("import filter", "192.0.2.1\n")
-        .fails_with("holds a Bloom filter, not an IP");
-    assert_eq!(rig.client.get::<String>("GET text"), "precious");
 }

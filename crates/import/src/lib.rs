@@ -1,25 +1,31 @@
 //! From the files that users bring to a table: MaxMind DB, JSON and delimited text.
 
+#![forbid(unsafe_code)]
+
 mod bounds;
 mod columns;
 mod delimited;
+pub mod input;
 mod json;
 mod maxmind;
+mod options;
 mod records;
 mod report;
 mod rows;
+pub mod show;
 
 use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use bloomrange_iptable::{Built, Range};
+use bloomrange_iptable::Built;
 use encoding_rs::Encoding;
 
-use crate::input::{Lines, Progress, Source, each_source};
+use crate::input::{Lines, ProgressBars, Source, each_source};
 pub use columns::{Columns, field_name};
 pub use delimited::format_names;
 use delimited::is_comment;
+pub use options::Options;
 pub use report::Report;
 use rows::Rows;
 
@@ -29,20 +35,16 @@ const HEAD_BYTES: usize = 1 << 20;
 /// A MaxMind DB starts with its search tree, whose small numbers are full of NUL bytes.
 const BINARY_PROBE_BYTES: usize = 64;
 
-pub struct Options {
-    pub format: Option<String>,
-    pub columns: Option<Columns>,
-    pub fields: Option<Vec<String>>,
-    pub language: String,
-    pub encoding: Option<&'static Encoding>,
-    pub exclude: Vec<Range>,
-}
+/// The key of a range's record in the JSON that `bloomrange export` writes.
+pub const FIELDS: &str = "fields";
+/// Stands for [`FIELDS`] where a name or value is not UTF-8. All of them are then in base64.
+pub const FIELDS_BASE64: &str = "fields-base64";
 
-/// Reads every file into one table. Bad rows and doubts go into the report, for the caller to judge.
+/// Reads every file into one table. No path, or `-`, is standard input.
 pub fn read_files(paths: &[PathBuf], options: &Options) -> Result<(Built, Report)> {
-    let mut rows = Rows::new(options);
+    let mut rows = Rows::new(options)?;
     let mut join = maxmind::csv::Join::new(options);
-    each_source(paths, Progress::Shown, &mut |source| {
+    each_source(paths, ProgressBars::Shown, &mut |source| {
         if source.member.as_deref().is_some_and(is_paperwork) {
             return Ok(());
         }
@@ -55,7 +57,15 @@ pub fn read_files(paths: &[PathBuf], options: &Options) -> Result<(Built, Report
         Ok(())
     })?;
     join.finish(&mut rows)?;
-    rows.finish()
+    let (built, report) = rows.finish()?;
+    report.check(options)?;
+    Ok((built, report))
+}
+
+/// The time in Unix milliseconds.
+pub fn now() -> u64 {
+    let since_epoch = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
+    since_epoch.as_millis() as u64
 }
 
 /// What vendors pack beside the data.

@@ -7,11 +7,11 @@ use anyhow::{Result, ensure};
 use bloomrange_iptable::{Range, Spelling};
 
 use super::{AS_NUMBER, AS_ORGANIZATION, ASN, CITY, ENGLISH, Merger, Schema};
-use crate::read::Options;
-use crate::read::bounds::{Row, number};
-use crate::read::delimited::Scanner;
-use crate::read::records::{Distinct, Field, intern};
-use crate::read::rows::Rows;
+use crate::Options;
+use crate::bounds::{Row, number};
+use crate::delimited::Scanner;
+use crate::records::{Distinct, Field, intern};
+use crate::rows::Rows;
 use crate::show::{listed, quoted};
 
 const NETWORK: &str = "network";
@@ -153,7 +153,7 @@ impl<'a> Join<'a> {
         if !self.languages.contains(language) {
             self.languages.insert(language.into());
         }
-        let is_wanted = language == self.options.language.as_bytes();
+        let is_wanted = language == self.options.language().as_bytes();
         if is_wanted || language == ENGLISH.as_bytes() {
             let id = unpack(packed).next().unwrap_or_default();
             let location = self.locations.entry(id.into()).or_default();
@@ -166,7 +166,7 @@ impl<'a> Join<'a> {
 
     fn lacks_locations(&self) -> bool {
         self.waiting.iter().any(|blocks| blocks.schema == CITY)
-            && !self.languages.contains(self.options.language.as_bytes())
+            && !self.languages.contains(self.options.language().as_bytes())
     }
 
     /// Adds the blocks read so far if they can be joined, so that a later file's rows win.
@@ -187,7 +187,7 @@ impl<'a> Join<'a> {
         ensure!(
             !self.lacks_locations(),
             "no Locations file is in {}; --language takes: {}",
-            quoted(&self.options.language),
+            quoted(self.options.language()),
             listed(&self.languages)
         );
         self.flush(rows);

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::object::Text;
-use crate::read::bounds::{Row, is_whole_range, widens};
+use crate::bounds::{Row, is_whole_range, widens};
 use crate::show::quoted;
 
 #[derive(Default)]

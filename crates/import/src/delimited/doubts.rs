@@ -5,10 +5,10 @@ use anyhow::{Result, bail};
 use super::cells::Cells;
 use super::plan::{Naming, Plan};
 use super::sample::{Sample, is_address};
-use crate::read::bounds::{
+use crate::bounds::{
     Bounds, Row, Span, cidr_parts, is_written_out, number, starts_network, widens,
 };
-use crate::read::columns::names_a_bound;
+use crate::columns::names_a_bound;
 use crate::show::quoted;
 
 /// Refuses a range of one column where a field may be the rest of it, or another range.

@@ -2,7 +2,7 @@
 
 use super::cells::{Cells, SPACES};
 use super::sample::Sample;
-use crate::read::bounds::{Bounds, Row, is_number, number};
+use crate::bounds::{Bounds, Row, is_number, number};
 
 pub struct Layout {
     /// What `--format` calls it. Editions of one format share a name.

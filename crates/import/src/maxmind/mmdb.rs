@@ -11,11 +11,11 @@ use maxminddb::{LookupResult, PathElement, Reader, WithinOptions};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::{ASN, CITY, ENGLISH, Merger, Schema};
+use crate::Options;
+use crate::columns::unreserved;
 use crate::input::Source;
-use crate::read::Options;
-use crate::read::columns::unreserved;
-use crate::read::records::{Field, Records};
-use crate::read::rows::Rows;
+use crate::records::{Field, Records};
+use crate::rows::Rows;
 use crate::show::{escaped, listed, quoted, step_bar};
 
 /// How many networks are looked at to recognise a schema.
@@ -92,7 +92,7 @@ impl<'a> Decoder<'a> {
         records: &mut Records,
     ) -> Result<Self> {
         let schema = recognise(database)?;
-        let (language, languages) = (&options.language, &database.metadata().languages);
+        let (language, languages) = (options.language(), &database.metadata().languages);
         let spelt = languages.iter().find(|known| *known == language);
         ensure!(
             schema != CITY || language == ENGLISH || spelt.is_some(),

@@ -1,11 +1,12 @@
 //! Records from rows' values, narrowed to `--fields`.
 
-use anyhow::{Result, bail};
-use bloomrange_iptable::{Builder, RecordId, WriteError};
+use anyhow::{Context, Result, bail};
+use bloomrange_iptable::{Builder, Range, RecordId, WriteError};
 use indexmap::IndexSet;
 use smallvec::SmallVec;
 
 use super::columns::field_name;
+use crate::options::Options;
 use crate::show::{listed, quoted};
 
 pub type Distinct = IndexSet<Box<[u8]>, foldhash::fast::RandomState>;
@@ -29,15 +30,26 @@ pub struct Records {
     pub(super) builder: Builder,
     wanted: Option<Vec<String>>,
     names: Distinct,
+    extra: Vec<(String, String)>,
 }
 
 impl Records {
-    pub fn new(wanted: Option<Vec<String>>) -> Self {
-        Self {
+    pub fn new(options: &Options) -> Result<Self> {
+        let mut records = Self {
             builder: Builder::new(),
-            wanted,
+            wanted: options.fields.clone(),
             names: Distinct::default(),
-        }
+            extra: options.extra_fields.clone(),
+        };
+        // What every row gets is checked once, and not blamed on each row.
+        records.exact_record(std::iter::empty()).context("--set")?;
+        let anywhere = Range::v6(0, 0)?;
+        let mut trial = Builder::new();
+        let empty = trial.record(&[])?;
+        trial
+            .add(anywhere, empty, options.default_expiry)
+            .context("--ttl")?;
+        Ok(records)
     }
 
     pub fn field(&mut self, name: impl AsRef<[u8]>) -> Field {
@@ -65,7 +77,7 @@ impl Records {
         values: impl Iterator<Item = (Field, &'a [u8])>,
     ) -> Result<RecordId, WriteError> {
         let named = |(field, value): (Field, &'a [u8])| (&*self.names[field.name], value);
-        let fields: SmallVec<[_; 16]> = if self.wanted.is_some() {
+        let mut fields: SmallVec<[_; 16]> = if self.wanted.is_some() {
             let wanted = values.filter(|(field, _)| field.place.is_some());
             let mut wanted: SmallVec<[_; 16]> = wanted.collect();
             wanted.sort_unstable_by_key(|(field, _)| field.place);
@@ -73,6 +85,10 @@ impl Records {
         } else {
             values.map(named).collect()
         };
+        for (name, value) in &self.extra {
+            fields.retain(|(own, _)| *own != name.as_bytes());
+            fields.push((name.as_bytes(), value.as_bytes()));
+        }
         self.builder.record(&fields)
     }
 

@@ -1,8 +1,8 @@
 //! The first lines of a file, and the separator that they show.
 
 use super::cells::{Cells, SPACES, Splitter, is_comment};
+use crate::bounds::{Row, is_number, is_written_out};
 use crate::input::Line;
-use crate::read::bounds::{Row, is_number, is_written_out};
 
 const SAMPLE_ROWS: usize = 1000;
 

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::cells::{Cells, Splitter, is_comment};
 use super::sample::starts_with_address;
+use crate::bounds::{Bounds, Row, is_written_out};
 use crate::input::Lines;
-use crate::read::bounds::{Bounds, Row, is_written_out};
-use crate::read::rows::Rows;
+use crate::rows::Rows;
 
 /// A quoted cell of more lines than this is taken for a quote that was never closed.
 const MAX_CELL_LINES: u64 = 100;

@@ -3,6 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use anyhow::{Result, ensure};
+
+use crate::options::Options;
+use crate::show::counted;
+
 /// How many bad rows are shown one by one.
 const LISTED_BAD_ROWS: usize = 20;
 
@@ -15,7 +20,7 @@ pub struct Report {
     pub bad_rows: u64,
     listed: Vec<String>,
     /// Signs that the input is not whole.
-    pub doubts: Vec<String>,
+    pub truncations: Vec<String>,
     pub notes: Vec<String>,
 }
 
@@ -29,6 +34,22 @@ impl Report {
         if self.listed.len() < LISTED_BAD_ROWS {
             self.listed.push(format!("{file}:{line}: {cause}"));
         }
+    }
+
+    /// Refuses input that is cut short or has bad rows, unless the options accept it.
+    pub(crate) fn check(&self, options: &Options) -> Result<()> {
+        ensure!(
+            self.truncations.is_empty() || options.allow_truncated,
+            "{}\nNothing was changed. Fetch it again, or import it anyway with --allow-truncated",
+            self.truncations.join("\n")
+        );
+        ensure!(
+            self.bad_rows == 0 || options.skip_bad_rows,
+            "{} cannot be read:\n{}\nNothing was changed. Mend the file, or add --skip-bad-rows",
+            counted(self.bad_rows, "row"),
+            self.list_bad_rows()
+        );
+        Ok(())
     }
 
     /// The first bad rows, a line each, and a count of the rest.

@@ -17,8 +17,9 @@ use super::records::Field;
 use super::rows::{Entry, Rows};
 use super::{HEAD_BYTES, is_comment};
 use crate::input::Lines;
-use crate::record_json::{EXPIRES_AT, FIELDS, FIELDS_BASE64, RANGE};
 use crate::show::{escaped, quoted};
+use crate::{FIELDS, FIELDS_BASE64};
+use bloomrange_iptable::{EXPIRES_AT_FIELD as EXPIRES_AT, RANGE_FIELD as RANGE};
 use follower::Follower;
 use object::{Object, Text, array, text};
 

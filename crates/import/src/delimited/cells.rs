@@ -2,7 +2,7 @@
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
-use crate::read::bounds::{Row, is_written_out};
+use crate::bounds::{Row, is_written_out};
 
 /// Stands for any run of spaces and tabs.
 pub const SPACES: u8 = b' ';

@@ -63,6 +63,7 @@ struct File {
 pub struct Rows<'a> {
     pub records: Records,
     pub report: Report,
+    default_expiry: Option<u64>,
     exclude: &'a [Range],
     /// Rows that overlap or touch an excluded range, since two may be cut to the same range.
     to_cut: Vec<Entry>,
@@ -71,15 +72,16 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        Self {
-            records: Records::new(options.fields.clone()),
+    pub fn new(options: &'a Options) -> Result<Self> {
+        Ok(Self {
+            records: Records::new(options)?,
+            default_expiry: options.default_expiry,
             report: Report::default(),
             exclude: &options.exclude,
             to_cut: Vec::new(),
             private: Default::default(),
             file: File::default(),
-        }
+        })
     }
 
     pub fn begin_file(&mut self, name: &str) {
@@ -126,7 +128,7 @@ impl<'a> Rows<'a> {
 
     pub fn doubt(&mut self, doubt: String) {
         self.count_row();
-        self.report.doubts.push(doubt);
+        self.report.truncations.push(doubt);
     }
 
     pub fn expect_rows(&mut self, stated: u64, found: u64) {
@@ -224,7 +226,11 @@ impl<'a> Rows<'a> {
             }
         }
         let builder = &mut self.records.builder;
-        let added = builder.add(entry.range, entry.record, entry.expires_at);
+        let added = builder.add(
+            entry.range,
+            entry.record,
+            entry.expires_at.or(self.default_expiry),
+        );
         added.expect("an expiry is checked where it is read");
     }
 
@@ -255,7 +261,7 @@ impl<'a> Rows<'a> {
                 listed(&held)
             ));
         }
-        if self.report.bad_rows == 0 && self.report.doubts.is_empty() {
+        if self.report.bad_rows == 0 && self.report.truncations.is_empty() {
             self.records.check_wanted()?;
         }
         Ok((self.records.builder.finish()?, self.report))

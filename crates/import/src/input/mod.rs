@@ -57,12 +57,12 @@ impl<'a> Source<'a> {
 
 /// Whether reading shows a progress bar on a terminal.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Progress {
+pub enum ProgressBars {
     Shown,
     Hidden,
 }
 
-impl Progress {
+impl ProgressBars {
     /// For commands that print as they read: a bar would be drawn through their results.
     pub fn unless_printing_to_terminal() -> Self {
         if io::stdout().is_terminal() {
@@ -76,7 +76,7 @@ impl Progress {
 /// Visits each file, and each member of an archive. No path, or `-`, is standard input.
 pub fn each_source(
     paths: &[PathBuf],
-    progress: Progress,
+    progress: ProgressBars,
     visit: &mut dyn FnMut(Source) -> Result<()>,
 ) -> Result<()> {
     let standard_input = [PathBuf::from("-")];
@@ -90,7 +90,7 @@ pub fn each_source(
         .try_for_each(|path| unpack::unpack(open(path, progress)?, 0, visit))
 }
 
-fn open(path: &Path, progress: Progress) -> Result<Source<'static>> {
+fn open(path: &Path, progress: ProgressBars) -> Result<Source<'static>> {
     let (name, bytes, length): (_, Box<dyn Read>, _) = if path == Path::new("-") {
         ("standard input".to_owned(), Box::new(io::stdin()), None)
     } else {
@@ -100,7 +100,7 @@ fn open(path: &Path, progress: Progress) -> Result<Source<'static>> {
         (name, Box::new(file), length.map(|about| about.len()))
     };
     let typed = length.is_none() && io::stdin().is_terminal();
-    Ok(if progress == Progress::Hidden || typed {
+    Ok(if progress == ProgressBars::Hidden || typed {
         Source::new(name, bytes)
     } else {
         let bar = byte_bar(format!("reading {name}"), length);

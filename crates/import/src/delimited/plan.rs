@@ -6,11 +6,11 @@ use super::cells::{Cells, SPACES};
 use super::doubts::check_fields;
 use super::layouts::{LAYOUTS, Layout, Shape};
 use super::sample::{Sample, is_address, is_large_number, starts_with_address};
-use crate::read::Options;
-use crate::read::bounds::{
+use crate::Options;
+use crate::bounds::{
     Bounds, Row, is_number, is_whole_range, is_written_out, netmask_length, number,
 };
-use crate::read::columns::{Columns, field_name, numbered};
+use crate::columns::{Columns, field_name, numbered};
 use crate::show::quoted;
 
 /// How far down a header may stand, under titles and export details.
