@@ -117,14 +117,17 @@ impl Table {
             .any(|tally| tally.expiries.summary().0 > 0)
     }
 
+    /// The earliest expiry of any stored range. Takes constant time.
+    #[inline]
+    pub fn next_expiry(&self) -> Option<u64> {
+        let by_family = self.tallies.iter();
+        by_family.filter_map(|tally| tally.expiries.lowest()).min()
+    }
+
     /// Whether there is anything to reclaim.
     #[inline]
     pub fn has_expired(&self, now: u64) -> bool {
-        let mut soonest = self
-            .tallies
-            .iter()
-            .filter_map(|tally| tally.expiries.lowest());
-        soonest.any(|expiry| expiry <= now)
+        self.next_expiry().is_some_and(|expiry| expiry <= now)
     }
 
     pub fn distinct_records(&self) -> usize {

@@ -73,6 +73,8 @@ impl Naive {
             } += 1;
         }
         assert_eq!(table.counts(now), counts);
+        let expiries = self.0.values().filter_map(|(expiry, _)| *expiry);
+        assert_eq!(table.next_expiry(), expiries.min());
         let records: BTreeSet<_> = self.0.values().map(|(_, record)| record).collect();
         assert_eq!(table.distinct_records(), records.len());
         let names: BTreeSet<_> = records
