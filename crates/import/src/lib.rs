@@ -21,10 +21,10 @@ use anyhow::{Context, Result, bail};
 use bloomrange_iptable::Built;
 use encoding_rs::Encoding;
 
-use crate::input::{Lines, ProgressBars, Source, each_source};
 pub use columns::{Columns, field_name};
 pub use delimited::format_names;
 use delimited::is_comment;
+pub use input::{Line, Lines, ProgressBars, Source, each_source};
 pub use options::Options;
 pub use report::Report;
 use rows::Rows;
