@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
-use bloomrange_filter::{Kind, Spec};
+use bloomrange_bloom::{Kind, Spec};
 
 use crate::args::Word;
 use crate::error::{Result, quoted};

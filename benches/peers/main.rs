@@ -1,10 +1,13 @@
 //! bloomrange beside its peers, through a real server. Arguments pick groups by name.
 
 mod chart;
+mod command_line;
+mod cuckoo;
 mod filters;
 mod import;
 mod ranges;
 mod report;
+mod sketches;
 mod timing;
 
 use report::Report;
@@ -21,6 +24,9 @@ const GROUPS: &[Group] = &[
     ("range-shapes", ranges::shapes),
     ("range-scale", ranges::scale),
     ("import", import::run),
+    ("command-line", command_line::run),
+    ("cuckoo", cuckoo::run),
+    ("sketches", sketches::run),
 ];
 
 const ONLY_WHEN_NAMED: &[Group] = &[("billions", filters::billions)];

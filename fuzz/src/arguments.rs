@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use bloomrange_filter::Filter;
+use bloomrange_bloom::Filter;
 use bloomrange_iptable::{Limits, Table};
 
 use crate::bloom::parse::{self, Dialect, Wishes};

@@ -1,6 +1,6 @@
 //! Runs of `LOADCHUNK` arguments. The first byte picks the format.
 
-use bloomrange_filter::{Progress, Upload};
+use bloomrange_bloom::{Progress, Upload};
 use bloomrange_iptable::{Limits, Stored};
 
 use crate::exercise::{self, Small, saved};

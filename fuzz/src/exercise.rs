@@ -1,6 +1,6 @@
 //! Whatever was accepted must work: take writes, answer, and save to something that loads.
 
-use bloomrange_filter::{Error, Filter, Limit, Upload, When};
+use bloomrange_bloom::{Error, Filter, Limit, Upload, When};
 use bloomrange_iptable::{Limits, Range};
 
 use crate::host::{Defrag, Digest, RdbReader, RdbWriter, Value};

@@ -1,6 +1,6 @@
 //! RDB values and RESTORE payloads. The first byte picks the type.
 
-use bloomrange_filter::{Filter, Progress, Unlimited, Upload};
+use bloomrange_bloom::{Filter, Progress, Unlimited, Upload};
 
 use crate::exercise::{self, saved};
 use crate::host::{RdbReader, Value};

@@ -1,6 +1,6 @@
 //! Small values of each kind, for the targets to start from.
 
-use bloomrange_filter::{Filter, Kind, Span, Spec, Unlimited, When};
+use bloomrange_bloom::{Filter, Kind, Span, Spec, Unlimited, When};
 use bloomrange_iptable::{Limits, Table};
 
 use crate::iprange::value::Ranges;

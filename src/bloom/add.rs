@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use bloomrange_filter::{Added, Filter, Span, When};
+use bloomrange_bloom::{Added, Filter, Span, When};
 
 use super::answers::{Bitmap, with_flags};
 use super::create::{announce_creation, spec_for};

@@ -1,6 +1,6 @@
 //! A filter in pieces: `BF.SCANDUMP` and `BF.LOADCHUNK`.
 
-use bloomrange_filter::{Filter, Progress, Upload};
+use bloomrange_bloom::{Filter, Progress, Upload};
 
 use super::open;
 use crate::args::Word;

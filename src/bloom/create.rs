@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use bloomrange_filter::{FORMAT_VERSION, Filter, Kind, Span, Spec};
+use bloomrange_bloom::{FORMAT_VERSION, Filter, Kind, Span, Spec};
 
 use super::open;
 use super::parse::{self, Dialect, Wishes};

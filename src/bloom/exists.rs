@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::slice;
 
-use bloomrange_filter::Filter;
+use bloomrange_bloom::Filter;
 
 use super::answers::{Bitmap, with_flags};
 use super::hints::Slot;

@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 
-use bloomrange_filter::{Filter, Hint};
+use bloomrange_bloom::{Filter, Hint};
 
 use crate::host::Arg;
 

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use bloomrange_filter::{Filter, LinkReport};
+use bloomrange_bloom::{Filter, LinkReport};
 
 use super::open;
 use crate::args::Word;

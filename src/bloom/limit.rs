@@ -1,6 +1,6 @@
 //! `bf-max-bytes` and `maxmemory`, checked before a filter allocates.
 
-use bloomrange_filter::{Error, Limit, Result};
+use bloomrange_bloom::{Error, Limit, Result};
 
 use crate::host::Context;
 use crate::settings;

@@ -15,7 +15,7 @@ mod payload;
 mod redisbloom_rdb;
 mod stored;
 
-use bloomrange_filter::{Filter, Upload};
+use bloomrange_bloom::{Filter, Upload};
 
 use crate::error::Result;
 use crate::host::Loader;

@@ -1,14 +1,14 @@
 //! From a key to its filter.
 
-use bloomrange_filter::{Filter, Upload};
+use bloomrange_bloom::{Filter, Upload};
 
 use crate::error::{Error, Result};
 use crate::host::{Context, Key};
 
 pub const NOT_FOUND: &str = "ERR not found";
 
-impl From<bloomrange_filter::Error> for Error {
-    fn from(error: bloomrange_filter::Error) -> Self {
+impl From<bloomrange_bloom::Error> for Error {
+    fn from(error: bloomrange_bloom::Error) -> Self {
         format!("ERR {error}").into()
     }
 }

@@ -1,6 +1,6 @@
 //! The options of `BF.RESERVE` and `BF.INSERT`. The error texts are RedisBloom's.
 
-use bloomrange_filter::{FORMAT_VERSION, Kind, Span, Spec};
+use bloomrange_bloom::{FORMAT_VERSION, Kind, Span, Spec};
 
 use crate::args::Word;
 use crate::error::{Error, Result, quoted};

@@ -1,6 +1,6 @@
 //! RedisBloom's RDB encoding of a classic filter.
 
-use bloomrange_filter::{ClassicHeader, ClassicLink, Filter};
+use bloomrange_bloom::{ClassicHeader, ClassicLink, Filter};
 
 use crate::error::Result;
 use crate::host::{RdbReader, RdbWriter};

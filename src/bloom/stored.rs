@@ -1,6 +1,6 @@
 //! Filters and unfinished loads as Redis types.
 
-use bloomrange_filter::{Chunk, FORMAT_VERSION, Filter, Progress, Relocator, Unlimited, Upload};
+use bloomrange_bloom::{Chunk, FORMAT_VERSION, Filter, Progress, Relocator, Unlimited, Upload};
 
 use super::redisbloom_rdb;
 use crate::error::Result;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use bloomrange_filter::{Filter, Unlimited, When};
+use bloomrange_bloom::{Filter, Unlimited, When};
 use proptest::prelude::*;
 
 use crate::support::*;

@@ -1,6 +1,6 @@
 //! Dumping and loading in chunks.
 
-use bloomrange_filter::{Chunk, Error, Filter, Kind, Progress, Result, Spec, Unlimited, Upload};
+use bloomrange_bloom::{Chunk, Error, Filter, Kind, Progress, Result, Spec, Unlimited, Upload};
 use proptest::prelude::*;
 
 use crate::support::*;

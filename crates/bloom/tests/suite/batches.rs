@@ -2,7 +2,7 @@
 
 use std::slice;
 
-use bloomrange_filter::{Error, Kind, Limit, Result, Span, Spec, Unlimited, When};
+use bloomrange_bloom::{Error, Kind, Limit, Result, Span, Spec, Unlimited, When};
 use proptest::prelude::*;
 
 use crate::support::*;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bloomrange_filter::{Error, Filter, Kind, Spec, Unlimited};
+use bloomrange_bloom::{Error, Filter, Kind, Spec, Unlimited};
 
 use crate::support::*;
 

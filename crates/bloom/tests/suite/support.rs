@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use bloomrange_filter::{Added, Filter, Kind, Span, Spec, Unlimited, When};
+use bloomrange_bloom::{Added, Filter, Kind, Span, Spec, Unlimited, When};
 use proptest::test_runner::{Config, RngSeed};
 
 /// No item with a number from here on is ever added.

@@ -1,6 +1,6 @@
 //! No false negative, and no more false positives than were asked for.
 
-use bloomrange_filter::{Error, Filter, Spec, Unlimited};
+use bloomrange_bloom::{Error, Filter, Spec, Unlimited};
 
 use crate::support::*;
 

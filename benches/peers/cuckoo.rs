@@ -1,0 +1,5 @@
+//! Cuckoo filters.
+
+use crate::report::Report;
+
+pub fn run(_report: &mut Report) {}

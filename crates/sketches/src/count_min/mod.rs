@@ -1,0 +1,1 @@
+//! Count-min sketches: about how often each item came.

@@ -1,0 +1,1 @@
+//! Cuckoo filters: sets whose items can be deleted.

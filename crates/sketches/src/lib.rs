@@ -1,0 +1,6 @@
+//! RedisBloom's other four types, each an algorithm and a codec. This crate knows no server.
+
+pub mod count_min;
+pub mod cuckoo;
+pub mod t_digest;
+pub mod top_k;

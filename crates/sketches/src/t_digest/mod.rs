@@ -1,0 +1,1 @@
+//! T-digests: quantiles of a stream of numbers.

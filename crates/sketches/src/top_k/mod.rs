@@ -1,0 +1,1 @@
+//! Top-k: the items that came most often.

@@ -1,0 +1,3 @@
+//! `CF.*`, `CMS.*`, `TOPK.*` and `TDIGEST.*` through a real server.
+
+mod cuckoo;
