@@ -1,8 +1,9 @@
 //! `SCANDUMP`, `LOADCHUNK`, and damaged stored data.
 
+use bloomrange_iptable::Address;
 use bloomrange_testkit::{Client, Config, Server};
 
-use crate::support::{FAR, fill, numbered, scan, v};
+use crate::support::{FAR, build, fill, numbered, scan, v};
 
 const LOAD: &str = "IPRANGE.LOADCHUNK t";
 
@@ -55,6 +56,28 @@ fn a_dump_fails_loudly_if_its_table_is_replaced_or_its_cursor_unknown() {
             .error(&format!("IPRANGE.SCANDUMP t {cursor}"))
             .contains("start again")
     );
+}
+
+#[test]
+fn a_dump_fails_loudly_if_its_table_is_replaced_by_a_copy_of_itself() {
+    let server = Server::start();
+    let client = &mut server.client();
+    client.load_chunks("IPRANGE", "t", &numbered(50_000, None));
+    client.run("COPY t u");
+    let (cursor, _): (i64, Vec<u8>) = client.get("IPRANGE.SCANDUMP t 0");
+    client.run("RENAME u t");
+    let error = client.error(&format!("IPRANGE.SCANDUMP t {cursor}"));
+    assert!(error.contains("start again"), "{error}");
+}
+
+#[test]
+fn a_dump_carries_each_record_once() {
+    let server = Server::start();
+    let client = &mut server.client();
+    let row = |n| (Address::v4(n).into(), format!("{:01000}", n % 1000), None);
+    let built = build((0..50_000).map(row));
+    client.load_chunks("IPRANGE", "t", &built);
+    assert!(client.dump_chunks("IPRANGE", "t") == built);
 }
 
 #[test]

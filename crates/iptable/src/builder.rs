@@ -5,12 +5,16 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::chunk::{Item, snapshot};
-use crate::layers::Stacker;
-use crate::limits::checked_expiry;
+use crate::address::Family;
+use crate::chunk::{Chunk, Item, snapshot};
+use crate::limits::{Limits, WriteError, checked_expiry};
 use crate::pool::Pool;
+use crate::range::Range;
+use crate::record::Field;
 use crate::run::{NEVER, Row};
-use crate::{Chunk, Counts, Family, Field, Limits, Range, WriteError, varint};
+use crate::stacker::Stacker;
+use crate::tally::Counts;
+use crate::varint;
 
 /// A record in one [`Builder`]. Equal records have equal ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -183,25 +187,29 @@ impl Built {
         &self.summary
     }
 
+    /// Each range in order, with its expiry and its fields.
+    pub fn rows(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (Range, Option<u64>, impl Iterator<Item = Field<'_>> + Clone)>
+    {
+        self.ranges.iter().map(|added| {
+            let expires_at = Some(added.expiry).filter(|&expiry| expiry != NEVER);
+            let fields = unpack(&self.records[added.record.0 as usize]);
+            (added.range, expires_at, fields)
+        })
+    }
+
     /// The chunks to load, in order, each made when it is asked for and at most 1 MiB. There are
     /// none if there are no ranges. The first makes the key, and the last makes it a table.
     pub fn chunks(&self) -> impl Iterator<Item = Chunk> {
-        let item = |&Added {
-                        range,
-                        record,
-                        expiry,
-                    }: &Added|
-         -> Item {
-            let (first, last) = (range.first_bits(), range.last_bits());
-            (
-                range.family(),
-                Row {
-                    first,
-                    last,
-                    value: record.0.into(),
-                    expiry,
-                },
-            )
+        let item = |added: &Added| -> Item {
+            let row = Row {
+                first: added.range.first_bits(),
+                last: added.range.last_bits(),
+                value: added.record.0,
+                expiry: added.expiry,
+            };
+            (added.range.family(), row)
         };
         snapshot(
             self.ranges.iter().map(item),

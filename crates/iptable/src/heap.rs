@@ -2,9 +2,13 @@
 
 use std::ops::ControlFlow;
 
+use bloomrange_base::{Defragmenter, LINE_BYTES, prefetch};
+
 /// What jemalloc, the server's allocator, sets aside for a request: four sizes to each doubling.
+#[inline]
 pub(crate) fn allocated(bytes: usize) -> usize {
-    bytes.next_multiple_of((bytes.next_power_of_two() / 8).max(8))
+    let step = (bytes.next_power_of_two() / 8).max(8);
+    (bytes + step - 1) & !(step - 1)
 }
 
 pub(crate) fn allocated_for<T: ?Sized>(block: &T) -> usize {
@@ -25,31 +29,21 @@ pub(crate) fn resize<T, R>(
     result
 }
 
-/// Starts loading cache lines from byte `offset` together, which would otherwise be missed in turn.
+/// Starts loading `count` items from the index `start`.
 #[inline(always)]
-pub(crate) fn prefetch<T>(block: &[T], offset: usize, lines: usize) {
-    for line in 0..lines {
-        let _address = block.as_ptr().cast::<u8>().wrapping_add(offset + line * 64);
-        // SAFETY: a prefetch is a hint that accepts any address, and x86-64 always has it.
-        #[cfg(target_arch = "x86_64")]
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(_address.cast());
-        }
-        // SAFETY: a prefetch is a hint that accepts any address.
-        #[cfg(target_arch = "aarch64")]
-        unsafe {
-            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _address, options(nostack, readonly));
-        }
+pub(crate) fn prefetch_items<T>(block: &[T], start: usize, count: usize) {
+    let (offset, bytes) = (start * size_of::<T>(), count * size_of::<T>());
+    for line in 0..bytes.div_ceil(LINE_BYTES) {
+        prefetch(block, offset + line * LINE_BYTES);
     }
+    prefetch(block, offset + bytes - 1);
 }
 
-/// Moves heap blocks to better places. No block needs more than 8-byte alignment, and an empty
-/// slice owns none.
-pub trait Defragmenter {
-    fn move_slice<T>(&mut self, block: &mut Box<[T]>);
-    fn move_box<T>(&mut self, block: &mut Box<T>);
-    fn out_of_time(&mut self) -> bool;
+/// Starts loading a block's first `LINES` cache lines, with no branch on its length.
+#[inline(always)]
+pub(crate) fn prefetch_lines<const LINES: usize>(block: &[u8]) {
+    let last = block.len().saturating_sub(1);
+    (0..LINES).for_each(|line| prefetch(block, last.min(line * LINE_BYTES)));
 }
 
 /// One pass over a table in numbered steps of about a hundred blocks, so that it can resume.

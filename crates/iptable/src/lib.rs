@@ -4,29 +4,48 @@
 //! - [`Table`] is the table in memory.
 //! - [`Builder`] makes a table's chunks from rows, [`Bookmarks`] makes them from a live table, and
 //!   [`Stored`] loads and saves them.
+//!
+//! docs/design-ip-tables.md explains how the parts fit.
 
 mod address;
 mod builder;
+mod bulk;
 mod chunk;
+mod dumps;
+mod entry;
 mod heap;
 mod layers;
 mod limits;
+mod lookup;
+mod numbering;
 mod parse;
+mod parse_error;
 mod pool;
 mod range;
+mod record;
 mod records;
 mod run;
+mod selection;
+mod stacker;
 mod table;
+mod tally;
 mod text;
+mod timeline;
 mod varint;
 
 pub use address::{Address, Family};
+pub use bloomrange_base::Defragmenter;
 pub use builder::{Builder, Built, RecordId, Summary};
+pub use bulk::{BulkError, Framing, MAX_BULK_ADDRESSES, MAX_BULK_REPLY};
 pub use chunk::{Bookmarks, Chunk, ChunkError, Stored};
-pub use heap::Defragmenter;
+pub use entry::{Entry, Fields};
 pub use limits::{Limits, MAX_EXPIRY, WriteError};
-pub use parse::{ParseError, Spelling};
+pub use lookup::Search;
+pub use parse::Spelling;
+pub use parse_error::ParseError;
 pub use range::Range;
-pub use records::{EXPIRES_AT_FIELD, Field, Fields, RANGE_FIELD};
-pub use table::{Counts, Entry, Table};
+pub use record::{EXPIRES_AT_FIELD, Field, RANGE_FIELD};
+pub use selection::Selection;
+pub use table::Table;
+pub use tally::Counts;
 pub use text::RangeText;

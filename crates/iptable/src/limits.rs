@@ -1,7 +1,9 @@
 //! What a table takes from clients, and why it refuses a write.
 
 use crate::pool::Pool;
-use crate::{EXPIRES_AT_FIELD, Field, RANGE_FIELD, Range};
+use crate::range::Range;
+use crate::record::{EXPIRES_AT_FIELD, Field, RANGE_FIELD};
+use crate::run::NEVER;
 
 /// The latest expiry, in Unix milliseconds: the largest integer of the server's protocol.
 pub const MAX_EXPIRY: u64 = i64::MAX as u64;
@@ -96,6 +98,6 @@ pub enum WriteError {
 pub(crate) fn checked_expiry(expires_at: Option<u64>) -> Result<u64, WriteError> {
     match expires_at {
         Some(time) if time > MAX_EXPIRY => Err(WriteError::ExpiryTooLate),
-        time => Ok(time.unwrap_or(crate::run::NEVER)),
+        time => Ok(time.unwrap_or(NEVER)),
     }
 }

@@ -3,7 +3,9 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
-use crate::{Address, Family, Range};
+use crate::address::{Address, Family};
+use crate::parse_error::ParseError::{self, NotAnAddress};
+use crate::range::Range;
 
 /// Where a text came from, which decides what it may hold besides a plain address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +13,9 @@ pub enum Spelling {
     /// Dotted IPv4, IPv6, or a decimal below 2^32. Zero padding is refused, since some software
     /// reads it as octal.
     Command,
+    /// A command from an AOF or a primary. Version 0.1.0 took `::ffff:192.0.2.1/64` for `::/64`, and
+    /// what it logged must still load.
+    Replayed,
     /// Also what servers log: spaces around it, `a.b.c.d:port`, `[v6]`, `[v6]:port`, `%zone`.
     Lookup,
     /// Spaces around each part are dropped and zero padding is decimal. A bare number is an
@@ -25,7 +30,7 @@ impl Spelling {
     };
 
     fn trim(self, text: &[u8]) -> &[u8] {
-        if self == Self::Command {
+        if matches!(self, Self::Command | Self::Replayed) {
             text
         } else {
             text.trim_ascii()
@@ -34,34 +39,12 @@ impl Spelling {
 
     fn check_padding(self, padded: bool) -> Result<(), ParseError> {
         match self {
-            Self::Command | Self::Lookup if padded => Err(ParseError::ZeroPadded),
+            Self::File { .. } => Ok(()),
+            _ if padded => Err(ParseError::ZeroPadded),
             _ => Ok(()),
         }
     }
 }
-
-/// Why a text or a pair of bounds is no address or range. The caller adds the text itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum ParseError {
-    #[error("not an IPv4 or IPv6 address")]
-    NotAnAddress,
-    #[error("a zero-padded number could be octal or decimal; drop the leading zeros")]
-    ZeroPadded,
-    #[error("the number is above the highest address")]
-    NumberTooLarge,
-    #[error("the port is not a number from 0 to 65535")]
-    BadPort,
-    #[error("the prefix length must be 0 to 32 for IPv4, or 0 to 128 for IPv6")]
-    BadPrefix,
-    #[error("a prefix length needs a whole address before it, as in 10.0.0.0/8")]
-    PrefixOnNumber,
-    #[error("the first address is above the last")]
-    Reversed,
-    #[error("one end is IPv4 and the other IPv6")]
-    MixedFamilies,
-}
-
-use ParseError::NotAnAddress;
 
 impl Address {
     #[inline]
@@ -85,7 +68,11 @@ impl Range {
             return Err(ParseError::PrefixOnNumber);
         }
         let prefix = decimal(spelling.trim(prefix)).and_then(|prefix| prefix.try_into().ok());
-        Self::cidr(ip, prefix.ok_or(ParseError::BadPrefix)?)
+        let prefix = prefix.ok_or(ParseError::BadPrefix)?;
+        match spelling {
+            Spelling::Replayed => Self::masked(ip, prefix),
+            _ => Self::cidr(ip, prefix),
+        }
     }
 
     /// The range between two addresses that come apart, as in two columns.
@@ -170,7 +157,7 @@ fn number(digits: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
     spelling.check_padding(matches!(digits, [b'0', _, ..]))?;
     let family = match spelling {
         Spelling::File { decimals } => decimals,
-        Spelling::Command | Spelling::Lookup => Family::V4,
+        _ => Family::V4,
     };
     let bits = decimal(digits).filter(|&bits| bits <= family.highest());
     bits.map(|bits| family.ip(bits))

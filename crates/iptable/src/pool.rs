@@ -3,28 +3,38 @@
 //! Until a string is freed, numbers are given out in order from 0. Loading relies on that.
 
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
+use bloomrange_base::{Defragmenter, prefetch};
 use foldhash::quality::RandomState;
 
-use crate::heap::{Defragmenter, Sweep, allocated_for, prefetch, resize};
+use crate::heap::{Sweep, allocated_for, prefetch_items, resize};
 use crate::run::{Row, Run};
 
 const PAGE_SLOTS: usize = 32;
+/// Spare bytes after a page's strings, so that a vector can be loaded from anywhere in one.
+const PADDING: usize = 16;
 /// Pages sit on shelves so that no array grows with the pool's size but that of the shelves.
 const SHELF_PAGES: usize = 256;
 
 #[derive(Clone, Default)]
 pub struct Pool {
     shelves: Box<[Box<[Page]>]>,
-    /// Keys are 32 bits of a string's hash, then its number.
-    index: Run<u64, ()>,
-    /// Seeded, since users choose the strings.
-    hasher: RandomState,
+    /// Made with the second page. One page is quicker to read through.
+    index: Option<Box<Index>>,
     /// The head of the list of pages that have room.
     roomy: Option<u32>,
     len: usize,
     heap: usize,
+}
+
+#[derive(Clone, Default)]
+struct Index {
+    /// 32 bits of a string's hash, then its number.
+    keys: Run<u64>,
+    /// Seeded, since users choose the strings.
+    hasher: RandomState,
 }
 
 /// Strings end to end, which saves a pointer and an allocation for each.
@@ -51,13 +61,10 @@ impl Pool {
         self.len
     }
 
+    #[inline]
     pub fn heap_bytes(&self) -> usize {
-        self.heap + self.index.heap_bytes()
-    }
-
-    /// Differs between pools that were made apart.
-    pub fn identity(&self) -> u64 {
-        self.hasher.hash_one(0u8)
+        let index_bytes = |index: &Index| allocated_for(index) + index.keys.heap_bytes();
+        self.heap + self.index.as_deref().map_or(0, index_bytes)
     }
 
     #[inline]
@@ -68,36 +75,52 @@ impl Pool {
         string.unwrap_or_default()
     }
 
-    /// Starts loading a string's slot, and the place where it would be if all were of one length.
-    #[inline]
+    /// A string that is in the pool, and at least 16 bytes after it.
+    #[inline(always)]
+    pub fn padded(&self, id: u32) -> &[u8] {
+        let (shelf, page, slot) = position(id);
+        let page = &self.shelves[shelf][page];
+        &page.bytes[page.start(slot)..]
+    }
+
+    /// Starts loading what [`Self::prefetch`] reads.
+    #[inline(always)]
+    pub fn prefetch_slot(&self, id: u32) {
+        if let Some((page, slot)) = self.page(id) {
+            prefetch(&page.slots, slot.saturating_sub(1) * size_of::<Slot>());
+        }
+    }
+
+    /// Starts loading the start of a string.
+    #[inline(always)]
     pub fn prefetch(&self, id: u32) {
         if let Some((page, slot)) = self.page(id) {
-            prefetch(&page.slots, slot * size_of::<Slot>(), 1);
-            prefetch(
-                &page.bytes,
-                (page.bytes.len() * slot / PAGE_SLOTS).saturating_sub(64),
-                4,
-            );
+            prefetch_items(&page.bytes, page.start(slot), 64);
+        }
+    }
+
+    /// Starts loading the place where a string would be if all were of one length. For a lone
+    /// lookup, that is sooner than its slot can tell.
+    #[inline(always)]
+    pub fn prefetch_likely(&self, id: u32) {
+        if let Some((page, slot)) = self.page(id) {
+            let likely = page.bytes.len() * slot / PAGE_SLOTS;
+            prefetch_items(&page.bytes, likely.saturating_sub(64), 192);
         }
     }
 
     /// Every string, in no order.
     pub fn strings(&self) -> impl Iterator<Item = &[u8]> {
-        self.index
-            .rows_from(0)
-            .map(|row| self.get(row.first as u32))
+        let pages = self.shelves.iter().flatten();
+        pages.flat_map(|page| page.strings().map(|(_, string)| string))
     }
 
+    #[inline]
     pub fn find(&self, string: &[u8]) -> Option<u32> {
-        let hash = self.key(string, 0);
-        let same_hash = self
-            .index
-            .rows_from(hash.into())
-            .map(|row| row.first as u64);
-        let mut ids = same_hash
-            .take_while(|key| key >> 32 == hash >> 32)
-            .map(|key| key as u32);
-        ids.find(|&id| self.get(id) == string)
+        match &self.index {
+            Some(index) => index.candidates(string).find(|&id| self.get(id) == string),
+            None => Some(self.page(0)?.0.strings().find(|held| held.1 == string)?.0),
+        }
     }
 
     /// Adds a string that is not in the pool, with one use.
@@ -113,27 +136,40 @@ impl Pool {
         });
         let id = first_id + slot as u32;
         self.roomy = roomy;
-        self.index.insert(Row::point(self.key(string, id), 0));
+        if let Some(index) = &mut self.index {
+            index.insert(string, id);
+        }
         self.len += 1;
         id
     }
 
+    /// Adds one use, and returns `id`.
     #[inline]
-    pub fn retain(&mut self, id: u32) {
+    pub fn retain(&mut self, id: u32) -> u32 {
         let uses = self.uses(id);
         *uses = uses.saturating_add(1);
+        id
     }
 
-    /// Drops one use. If it was the last, shows the string to `freed` and frees it.
-    pub fn release(&mut self, id: u32, freed: impl FnOnce(&[u8])) {
-        let uses = self.uses(id);
-        if *uses > 1 {
-            *uses -= u32::from(*uses < u32::MAX);
-            return;
+    #[inline]
+    pub fn is_last_use(&mut self, id: u32) -> bool {
+        *self.uses(id) == 1
+    }
+
+    /// Drops one use, and frees the string if it was the last.
+    #[inline]
+    pub fn release(&mut self, id: u32) {
+        match self.uses(id) {
+            1 => self.free(id),
+            uses => *uses -= u32::from(*uses < u32::MAX),
         }
-        freed(self.get(id));
-        self.index
-            .update(self.key(self.get(id), id).into(), |_| None);
+    }
+
+    fn free(&mut self, id: u32) {
+        if let Some(mut index) = self.index.take() {
+            index.remove(self.get(id), id);
+            self.index = Some(index);
+        }
         self.len -= 1;
         let (roomy, slot) = (self.roomy, position(id).2);
         self.roomy = self.edit_page(id, |page| {
@@ -161,11 +197,11 @@ impl Pool {
                 }
             })?;
         }
-        self.index.defragment(sweep)
-    }
-
-    fn key(&self, string: &[u8], id: u32) -> u64 {
-        self.hasher.hash_one(string) << 32 | u64::from(id)
+        let Some(index) = &mut self.index else {
+            return ControlFlow::Continue(());
+        };
+        sweep.step(|mover| mover.move_box(index))?;
+        index.keys.defragment(sweep)
     }
 
     #[inline]
@@ -193,11 +229,46 @@ impl Pool {
     fn add_page(&mut self) -> u32 {
         let id = self.len as u32;
         let (shelf, _, _) = position(id);
+        if let (None, Some((first, _))) = (&self.index, self.page(0)) {
+            let mut index = Box::<Index>::default();
+            first
+                .strings()
+                .for_each(|(id, string)| index.insert(string, id));
+            self.index = Some(index);
+        }
         if shelf == self.shelves.len() {
             push(&mut self.shelves, &mut self.heap);
         }
         push(&mut self.shelves[shelf], &mut self.heap);
         id
+    }
+}
+
+impl Index {
+    /// The numbers of the strings whose hash is like this one's.
+    fn candidates(&self, string: &[u8]) -> impl Iterator<Item = u32> {
+        let lowest = self.key(string, 0);
+        let rows = (!self.keys.is_empty()).then(|| self.keys.rows_from(lowest.into()));
+        let keys = rows.into_iter().flatten().map(|(_, row)| row.first as u64);
+        keys.take_while(move |key| key >> 32 == lowest >> 32)
+            .map(|key| key as u32)
+    }
+
+    fn insert(&mut self, string: &[u8], id: u32) {
+        let row = Row::point(self.key(string, id));
+        if self.keys.is_empty() {
+            return self.keys.extend(&[row]);
+        }
+        self.keys.insert(self.keys.floor(row.first).1, row);
+    }
+
+    fn remove(&mut self, string: &[u8], id: u32) {
+        let (_, after) = self.keys.floor(self.key(string, id).into());
+        self.keys.remove(after.previous());
+    }
+
+    fn key(&self, string: &[u8], id: u32) -> u64 {
+        self.hasher.hash_one(string) << 32 | u64::from(id)
     }
 }
 
@@ -223,11 +294,26 @@ impl Page {
         allocated_for(&*self.slots) + allocated_for(&*self.bytes)
     }
 
+    #[inline(always)]
+    fn start(&self, slot: usize) -> usize {
+        let before = self.slots.get(slot.saturating_sub(1));
+        select_unpredictable(slot == 0, 0, before.map_or(0, |before| before.end as usize))
+    }
+
     #[inline]
     fn span(&self, slot: usize) -> std::ops::Range<usize> {
-        let end = |slot| self.slots.get(slot).map(|slot: &Slot| slot.end as usize);
-        let start = end(slot.wrapping_sub(1)).unwrap_or(0);
-        start..end(slot).unwrap_or(start)
+        let start = self.start(slot);
+        start..self.slots.get(slot).map_or(start, |slot| slot.end as usize)
+    }
+
+    /// The strings in use, each with its slot.
+    #[inline]
+    fn strings(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        let mut end = 0;
+        (0..).zip(&self.slots).filter_map(move |(number, slot)| {
+            let start = std::mem::replace(&mut end, slot.end as usize);
+            (slot.uses > 0).then(|| (number, &self.bytes[start..end]))
+        })
     }
 
     fn free_slot(&self) -> Option<usize> {
@@ -238,7 +324,9 @@ impl Page {
     /// `slot` is at most one past the last.
     fn set(&mut self, slot: usize, string: &[u8], uses: u32) {
         let old = self.span(slot);
-        resize(&mut self.bytes, string.len(), |bytes| {
+        let padding = if self.bytes.is_empty() { PADDING } else { 0 };
+        resize(&mut self.bytes, string.len() + padding, |bytes| {
+            bytes.resize(bytes.len() + padding, 0);
             bytes.splice(old.clone(), string.iter().copied());
         });
         let room = usize::from(slot == self.slots.len());
@@ -256,5 +344,8 @@ impl Page {
             }
             while slots.pop_if(|slot| slot.uses == 0).is_some() {}
         });
+        if self.slots.is_empty() {
+            self.bytes = Box::default();
+        }
     }
 }

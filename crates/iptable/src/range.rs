@@ -1,10 +1,9 @@
 //! A range of addresses of one family, both ends included.
 
-use std::fmt;
 use std::net::IpAddr;
 
-use crate::address::mapped_v4;
-use crate::{Address, Family, ParseError, RangeText};
+use crate::address::{Address, Family, mapped_v4};
+use crate::parse_error::ParseError;
 
 /// Ordered by family (IPv4 first), then first address, then last. Shown as `first-last`.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,8 +65,22 @@ impl Range {
     }
 
     /// The network of `prefix` bits around `ip`. Host bits are masked.
+    ///
+    /// `::ffff:192.0.2.1/64` is an error. Whoever writes it means that IPv4 client, and the network
+    /// would be `::/64`, which holds no IPv4 address.
     #[inline]
     pub fn cidr(ip: IpAddr, prefix: u8) -> Result<Self, ParseError> {
+        if let IpAddr::V6(ip) = ip
+            && let Some(v4) = mapped_v4(ip.to_bits())
+            && (prefix < 96 || (prefix == 96 && v4 != 0))
+        {
+            return Err(ParseError::PrefixOnMapped);
+        }
+        Self::masked(ip, prefix)
+    }
+
+    #[inline]
+    pub(crate) fn masked(ip: IpAddr, prefix: u8) -> Result<Self, ParseError> {
         let (family, bits) = match ip {
             IpAddr::V4(ip) => (Family::V4, ip.to_bits().into()),
             IpAddr::V6(ip) => (Family::V6, ip.to_bits()),
@@ -106,28 +119,10 @@ impl Range {
     pub fn overlaps(self, other: Self) -> bool {
         self.family == other.family && self.first <= other.last && other.first <= self.last
     }
-
-    /// `first-last` without allocating, several times faster than `Display` into a `String`.
-    #[inline]
-    pub fn text(self) -> RangeText {
-        RangeText::new(self)
-    }
 }
 
 impl From<Address> for Range {
     fn from(address: Address) -> Self {
         Self::unchecked(address.family(), address.bits(), address.bits())
-    }
-}
-
-impl fmt::Display for Range {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(str::from_utf8(self.text().as_bytes()).map_err(|_| fmt::Error)?)
-    }
-}
-
-impl fmt::Debug for Range {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }

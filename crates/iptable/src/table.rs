@@ -5,17 +5,23 @@
 
 use std::ops::ControlFlow;
 
-use crate::heap::{Defragmenter, Sweep, allocated};
-use crate::layers::{Layers, precedence};
-use crate::limits::checked_expiry;
+use bloomrange_base::Defragmenter;
+
+use crate::address::Family;
+use crate::entry::Entry;
+use crate::heap::{Sweep, allocated};
+use crate::layers::Layers;
+use crate::limits::{Limits, WriteError, checked_expiry};
+use crate::range::Range;
+use crate::record::Field;
 use crate::records::Records;
-use crate::run::{GROUP, NEVER, Row, Run, Total, Wide};
-use crate::{Address, Family, Field, Fields, Limits, Range, WriteError};
+use crate::run::{NEVER, Row, Wide};
+use crate::tally::{Counts, Tally};
 
 #[derive(Clone, Default)]
 pub struct Table {
-    v4: Layers<u32>,
-    v6: Layers<Wide>,
+    pub(crate) v4: Layers<u32>,
+    pub(crate) v6: Layers<Wide>,
     /// By family.
     tallies: [Tally; 2],
     pub(crate) records: Records,
@@ -37,60 +43,6 @@ macro_rules! with_layers {
     };
 }
 
-/// Counts a family's unexpired ranges at any time, without visiting them.
-#[derive(Clone, Default)]
-struct Tally {
-    stored: u64,
-    /// How many ranges expire at each time.
-    expiries: Run<u64, Total>,
-}
-
-impl Tally {
-    #[inline]
-    fn add(&mut self, expiry: u64, change: i64) {
-        self.stored = self.stored.wrapping_add_signed(change);
-        if expiry != NEVER {
-            self.expiries.update(expiry.into(), |row| {
-                let count = row.map_or(0, |row| row.value).wrapping_add_signed(change);
-                (count > 0).then(|| Row::point(expiry, count))
-            });
-        }
-    }
-}
-
-/// A range with its record.
-#[derive(Clone)]
-pub struct Entry<'a> {
-    pub range: Range,
-    pub expires_at: Option<u64>,
-    pub fields: Fields<'a>,
-}
-
-impl Entry<'_> {
-    pub fn is_live(&self, now: u64) -> bool {
-        self.expires_at.is_none_or(|expiry| expiry > now)
-    }
-}
-
-/// A table's ranges as of some time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counts {
-    /// Unexpired.
-    pub ipv4: u64,
-    /// Unexpired.
-    pub ipv6: u64,
-    /// Unexpired, with an expiry.
-    pub expiring: u64,
-    /// Expired and still stored.
-    pub expired: u64,
-}
-
-impl Counts {
-    pub fn live(&self) -> u64 {
-        self.ipv4 + self.ipv6
-    }
-}
-
 impl Table {
     /// Whether nothing is stored, not even an expired range.
     pub fn is_empty(&self) -> bool {
@@ -98,36 +50,30 @@ impl Table {
     }
 
     pub fn counts(&self, now: u64) -> Counts {
-        let [v4, v6] = &self.tallies;
-        let [v4_expired, v6_expired] = [v4, v6].map(|tally| tally.expiries.total_through(now));
-        let expired = v4_expired + v6_expired;
-        Counts {
-            ipv4: v4.stored - v4_expired,
-            ipv6: v6.stored - v6_expired,
-            expiring: v4.expiries.summary().0 + v6.expiries.summary().0 - expired,
-            expired,
-        }
-    }
-
-    /// Whether any stored range has an expiry. If none has, the time makes no difference.
-    #[inline]
-    pub fn has_expiries(&self) -> bool {
-        self.tallies
-            .iter()
-            .any(|tally| tally.expiries.summary().0 > 0)
+        Counts::new(&self.tallies, now)
     }
 
     /// The earliest expiry of any stored range. Takes constant time.
     #[inline]
     pub fn next_expiry(&self) -> Option<u64> {
-        let by_family = self.tallies.iter();
-        by_family.filter_map(|tally| tally.expiries.lowest()).min()
+        Some(self.v4.soonest().min(self.v6.soonest())).filter(|&expiry| expiry != NEVER)
+    }
+
+    /// Whether any stored range has an expiry. If none has, the time makes no difference.
+    #[inline]
+    pub fn has_expiries(&self) -> bool {
+        self.next_expiry().is_some()
     }
 
     /// Whether there is anything to reclaim.
     #[inline]
     pub fn has_expired(&self, now: u64) -> bool {
         self.next_expiry().is_some_and(|expiry| expiry <= now)
+    }
+
+    /// The most searches that a lookup takes. It follows how deep the ranges nest.
+    pub fn layers(&self) -> usize {
+        self.v4.len().max(self.v6.len())
     }
 
     pub fn distinct_records(&self) -> usize {
@@ -142,54 +88,11 @@ impl Table {
     }
 
     /// The bytes that the server's allocator holds for a boxed table.
+    #[inline]
     pub fn memory(&self) -> usize {
         let expiries = self.tallies.iter().map(|tally| tally.expiries.heap_bytes());
         let ranges = self.v4.heap_bytes() + self.v6.heap_bytes() + expiries.sum::<usize>();
         allocated(size_of::<Self>()) + ranges + self.records.heap_bytes()
-    }
-
-    /// The narrowest unexpired range that holds the address; among equals, the later one.
-    #[inline]
-    pub fn get(&self, address: Address, now: u64) -> Option<Entry<'_>> {
-        let row = with_layers!(address.family(), &self.v4, &self.v6, |layers| {
-            layers.best(address.bits(), now)
-        })?;
-        self.records.records.prefetch(row.value as u32);
-        Some(self.entry(address.family(), row))
-    }
-
-    /// [`Self::get`] for each address in turn, and faster.
-    pub fn get_each<'a>(
-        &'a self,
-        addresses: &[Address],
-        now: u64,
-        mut answer: impl FnMut(Option<Entry<'a>>),
-    ) {
-        for group in addresses.chunks(GROUP) {
-            if let [only] = *group {
-                answer(self.get(only, now));
-                continue;
-            }
-            let mut rows = [None; GROUP];
-            self.v4.best_each(Family::V4, group, now, &mut rows);
-            self.v6.best_each(Family::V6, group, now, &mut rows);
-            for row in rows.iter().flatten() {
-                self.records.records.prefetch(row.value as u32);
-            }
-            for (address, row) in group.iter().zip(&rows) {
-                answer(row.map(|row| self.entry(address.family(), row)));
-            }
-        }
-    }
-
-    /// Every unexpired range that holds the address, in the order that they would answer.
-    pub fn matches(&self, address: Address, now: u64) -> impl ExactSizeIterator<Item = Entry<'_>> {
-        let mut rows: Vec<Row> = with_layers!(address.family(), &self.v4, &self.v6, |layers| {
-            layers.holding(address.bits(), now).collect()
-        });
-        rows.sort_unstable_by_key(precedence);
-        rows.into_iter()
-            .map(move |row| self.entry(address.family(), row))
     }
 
     /// Exactly this range, expired or not.
@@ -206,6 +109,22 @@ impl Table {
             .map(|(family, row)| self.entry(family, row))
     }
 
+    /// Those of [`Self::entries_after`] that lie wholly inside `within`. It visits no others but the
+    /// ones that cross an end of `within`.
+    pub fn entries_within(
+        &self,
+        within: Range,
+        after: Option<Range>,
+    ) -> impl Iterator<Item = Entry<'_>> {
+        let (family, first) = (within.family(), within.first_bits());
+        let start = Range::unchecked(family, first, first);
+        let rows = self.rows_from(after.map_or(start, |after| after.max(start)));
+        rows.take_while(move |(of, row)| *of == family && row.first <= within.last_bits())
+            .filter(move |(_, row)| row.last <= within.last_bits())
+            .map(|(family, row)| self.entry(family, row))
+            .skip_while(move |entry| Some(entry.range) == after)
+    }
+
     /// Stores a range, replacing the same range's fields and expiry. Returns whether it is new:
     /// not there, or expired. `now` decides only that and the depth, never what is stored.
     pub fn set(
@@ -216,40 +135,33 @@ impl Table {
         now: u64,
         limits: &Limits,
     ) -> Result<bool, WriteError> {
+        let (family, first, last) = (range.family(), range.first_bits(), range.last_bits());
+        // The range's leaf comes from memory while the record and the expiry are stored.
+        with_layers!(family, &self.v4, &self.v6, |layers| _ = layers.begin(last));
         let expiry = checked_expiry(expires_at)?;
         limits.check_record(fields)?;
         self.records
             .check_room(1, fields.iter().map(|&(name, _)| name), limits)?;
-        let (first, last) = (range.first_bits(), range.last_bits());
-        let (old, new) = with_layers!(range.family(), &mut self.v4, &mut self.v6, |layers| {
-            let spot = layers.locate(first, last);
+        let row = Row {
+            first,
+            last,
+            value: self.records.acquire(fields),
+            expiry,
+        };
+        self.tallies[family as usize].add(expiry);
+
+        let (dropped, outcome) = with_layers!(family, &mut self.v4, &mut self.v6, |layers| {
+            let (spot, limit) = (layers.locate(first, last), limits.depth);
             let new = spot.present.is_none_or(|row| row.expiry <= now);
-            if new
-                && spot.busy_layers >= limits.depth
-                && layers.piles_up(first, last, limits.depth, now)
-            {
-                return Err(WriteError::TooDeep {
-                    range,
-                    limit: limits.depth,
-                });
+            if new && spot.busy_layers >= limit && layers.piles_up(first, last, limit, now) {
+                (Some(row), Err(WriteError::TooDeep { range, limit }))
+            } else {
+                layers.put(&spot, row);
+                (spot.present, Ok(new))
             }
-            let value = self.records.acquire(fields).into();
-            layers.put(
-                spot.layer,
-                Row {
-                    first,
-                    last,
-                    value,
-                    expiry,
-                },
-            );
-            (spot.present, new)
         });
-        self.tallies[range.family() as usize].add(expiry, 1);
-        if let Some(old) = old {
-            self.forget(range.family(), old);
-        }
-        Ok(new)
+        dropped.inspect(|row| self.forget(family, row));
+        outcome
     }
 
     /// Removes exactly this range, expired or not. If it was stored, returns whether it was
@@ -257,24 +169,74 @@ impl Table {
     pub fn remove(&mut self, range: Range, now: u64) -> Option<bool> {
         let row = with_layers!(range.family(), &mut self.v4, &mut self.v6, |layers| {
             let spot = layers.locate(range.first_bits(), range.last_bits());
-            spot.present
-                .inspect(|row| layers.remove(spot.layer, row.first))
+            spot.present.inspect(|_| layers.remove(&spot))
         })?;
-        self.forget(range.family(), row);
+        self.forget(range.family(), &row);
         Some(row.expiry > now)
+    }
+
+    /// Whether every stored range lies wholly inside `within`. Dropping the table then costs less
+    /// than [`Self::remove_within`].
+    pub fn lies_within(&self, within: Range) -> bool {
+        let other_family = &self.tallies[1 - within.family() as usize];
+        other_family.stored == 0
+            && with_layers!(within.family(), &self.v4, &self.v6, |layers| {
+                layers.lie_within(within.first_bits(), within.last_bits())
+            })
+    }
+
+    /// Removes the ranges that lie wholly inside `within`, expired or not, a leaf at a time. Returns
+    /// how many were stored, and how many of those were unexpired.
+    pub fn remove_within(&mut self, within: Range, now: u64) -> (u64, u64) {
+        const BATCH: usize = 1 << 20;
+        let tally = &mut self.tallies[within.family() as usize];
+        let (before, mut live, mut expiries) = (tally.stored, 0, Vec::new());
+        with_layers!(within.family(), &mut self.v4, &mut self.v6, |layers| {
+            layers.remove_within(within.first_bits(), within.last_bits(), |row| {
+                self.records.release(row.value);
+                live += u64::from(row.expiry > now);
+                expiries.push(row.expiry);
+                if expiries.len() == BATCH {
+                    tally.remove(&mut expiries);
+                    expiries.clear();
+                }
+            })
+        });
+        tally.remove(&mut expiries);
+        (before - tally.stored, live)
     }
 
     /// Removes one expired range, if there is any.
     pub fn reclaim(&mut self, now: u64) -> Option<Range> {
-        Family::BOTH.into_iter().find_map(|family| {
-            let row = with_layers!(family, &mut self.v4, &mut self.v6, |layers| {
-                let (layer, row) = layers.any_expired(now)?;
-                layers.remove(layer, row.first);
-                row
+        self.reclaim_many(now, 1).pop()
+    }
+
+    /// Removes up to `most` expired ranges, and returns them. Each family gets a share, so that a
+    /// backlog in one does not leave the other's to pile up.
+    pub fn reclaim_many(&mut self, now: u64, most: usize) -> Vec<Range> {
+        let mut ranges = Vec::new();
+        let first_share = if self.v6.soonest() <= now {
+            most / 2
+        } else {
+            most
+        };
+        for (family, total) in [
+            (Family::V4, first_share),
+            (Family::V6, most),
+            (Family::V4, most),
+        ] {
+            let rows = with_layers!(family, &mut self.v4, &mut self.v6, |layers| {
+                layers.reclaim(now, total - ranges.len())
             });
-            self.forget(family, row);
-            Some(Range::unchecked(family, row.first, row.last))
-        })
+            rows.iter().for_each(|row| self.records.release(row.value));
+            let mut expiries: Vec<_> = rows.iter().map(|row| row.expiry).collect();
+            self.tallies[family as usize].remove(&mut expiries);
+            ranges.extend(
+                rows.iter()
+                    .map(|row| Range::unchecked(family, row.first, row.last)),
+            );
+        }
+        ranges
     }
 
     /// Offers every heap block to `defragmenter`, from `cursor` (at first 0). Returns the cursor to
@@ -294,10 +256,17 @@ impl Table {
     }
 
     pub(crate) fn rows_after(&self, after: Option<Range>) -> impl Iterator<Item = (Family, Row)> {
-        let bounds = after.map(|range| (range.first_bits(), range.last_bits()));
-        let (v4, v6) = match after.map(Range::family) {
-            Some(Family::V6) => (None, self.v6.rows_after(bounds)),
-            _ => (Some(self.v4.rows_after(bounds)), self.v6.rows_after(None)),
+        let rows = self.rows_from(after.unwrap_or(Range::unchecked(Family::V4, 0, 0)));
+        rows.skip_while(move |(family, row)| {
+            Some(Range::unchecked(*family, row.first, row.last)) == after
+        })
+    }
+
+    fn rows_from(&self, from: Range) -> impl Iterator<Item = (Family, Row)> {
+        let bounds = (from.first_bits(), from.last_bits());
+        let (v4, v6) = match from.family() {
+            Family::V4 => (Some(self.v4.rows_from(bounds)), self.v6.rows_from((0, 0))),
+            Family::V6 => (None, self.v6.rows_from(bounds)),
         };
         let v4 = v4.into_iter().flatten().map(|row| (Family::V4, row));
         v4.chain(v6.map(|row| (Family::V6, row)))
@@ -307,22 +276,21 @@ impl Table {
     pub(crate) fn extend(&mut self, family: Family, layer: usize, rows: &[Row]) {
         with_layers!(family, &mut self.v4, &mut self.v6, |layers| layers
             .extend(layer, rows));
-        for same in rows.chunk_by(|a, b| a.expiry == b.expiry) {
-            self.tallies[family as usize].add(same[0].expiry, same.len() as i64);
-        }
-    }
-
-    fn forget(&mut self, family: Family, row: Row) {
-        self.tallies[family as usize].add(row.expiry, -1);
-        self.records.release(row.value as u32);
+        let tally = &mut self.tallies[family as usize];
+        rows.iter().for_each(|row| tally.add(row.expiry));
     }
 
     #[inline(always)]
-    fn entry(&self, family: Family, row: Row) -> Entry<'_> {
+    pub(crate) fn entry(&self, family: Family, row: Row) -> Entry<'_> {
         Entry {
             range: Range::unchecked(family, row.first, row.last),
             expires_at: Some(row.expiry).filter(|&expiry| expiry != NEVER),
-            fields: self.records.fields(row.value as u32),
+            fields: self.records.fields(row.value),
         }
+    }
+
+    fn forget(&mut self, family: Family, row: &Row) {
+        self.tallies[family as usize].remove(&mut [row.expiry]);
+        self.records.release(row.value);
     }
 }

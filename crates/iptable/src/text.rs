@@ -1,7 +1,9 @@
 //! A range as text. Every full record carries one, and `std::fmt` would cost more than the lookup.
 
-use crate::address::mapped_v4;
-use crate::{Family, Range};
+use std::fmt;
+
+use crate::address::{Family, mapped_v4};
+use crate::range::Range;
 
 /// Two full IPv6 addresses and a dash.
 const LONGEST: usize = 39 * 2 + 1;
@@ -25,6 +27,26 @@ static OCTETS: [[u8; 4]; 256] = {
     table
 };
 
+impl Range {
+    /// `first-last` without allocating, several times faster than `Display` into a `String`.
+    #[inline]
+    pub fn text(self) -> RangeText {
+        RangeText::new(self)
+    }
+}
+
+impl fmt::Display for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(str::from_utf8(self.text().as_bytes()).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl fmt::Debug for Range {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
 /// `first-last`, with IPv6 in the form of RFC 5952.
 #[derive(Clone, Copy)]
 pub struct RangeText {
@@ -34,7 +56,7 @@ pub struct RangeText {
 
 impl RangeText {
     #[inline]
-    pub(crate) fn new(range: Range) -> Self {
+    fn new(range: Range) -> Self {
         let mut text = Self {
             bytes: [0; LONGEST],
             len: 0,

@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 
 use foldhash::HashMap;
 
+use super::format::{CURSOR_FINISHED, Chunk, ChunkError, Ending};
 use super::write::write;
-use super::{CURSOR_FINISHED, Chunk, ChunkError, Ending};
-use crate::{Range, Table};
+use crate::dumps::Sent;
+use crate::range::Range;
+use crate::table::Table;
 
 const REMEMBERED: usize = 8192;
 
@@ -28,10 +30,11 @@ impl Bookmarks {
 
     /// The chunk after `cursor` (at first 0), or `None` after the last.
     ///
-    /// Chunks go in address order and each carries the records that it uses. So a range that is
-    /// there throughout is dumped once, with fields and an expiry that it had together.
+    /// Chunks go in address order. So a range that is there throughout is dumped once, with fields
+    /// and an expiry that it had together.
     pub fn dump(&mut self, table: &Table, cursor: i64) -> Result<Option<Chunk>, ChunkError> {
-        let identity = table.records.records.identity();
+        let dumps = &table.records.dumps;
+        let identity = dumps.identity;
         let mut newest_first = self.0.iter().rev();
         let after = match u64::try_from(cursor) {
             Ok(0) => None,
@@ -42,14 +45,28 @@ impl Bookmarks {
                 Some(mark.ok_or(ChunkError::UnknownCursor)?.last)
             }
         };
+        let mut sent = after.map_or_else(|| Some(Sent::default()), |_| dumps.resume(cursor as u64));
+        let (fields, mut own) = (|id| table.records.fields(id), HashMap::default());
+        let known = sent.as_ref().map_or(0, Sent::len);
+        let number = |id| match &mut sent {
+            Some(sent) => sent.number(id, || fields(id)),
+            None => {
+                let next = own.len() as u32;
+                Some(*own.entry(id).or_insert(next)).filter(|&number| number != next)
+            }
+        };
+        let rows = &mut table.rows_after(after).peekable();
         let (chunk, last) = write(
             cursor as u64,
-            &mut table.rows_after(after).peekable(),
-            &mut HashMap::default(),
-            |id| table.records.fields(id),
+            rows,
+            (known, number),
+            fields,
             Ending::Finished,
         );
         if let Some((family, row)) = last {
+            if let Some(sent) = sent {
+                dumps.suspend(chunk.cursor as u64, sent);
+            }
             if self.0.len() == REMEMBERED {
                 self.0.pop_front();
             }

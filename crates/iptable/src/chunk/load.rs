@@ -1,10 +1,16 @@
 //! Building a table from chunks. A chunk is checked whole before any of it is applied.
 
+use bloomrange_base::Defragmenter;
+
+use super::format::{Chunk, ChunkError, Ending};
 use super::read::{Contents, Frame};
-use super::{Chunk, ChunkError, Ending, snapshot};
-use crate::layers::Stacker;
+use super::write::snapshot;
+use crate::address::Family;
+use crate::limits::{Limits, WriteError};
+use crate::range::Range;
 use crate::run::Row;
-use crate::{Defragmenter, Family, Limits, Range, Table, WriteError};
+use crate::stacker::Stacker;
+use crate::table::Table;
 
 /// What a key holds: a table, or the part of one that has arrived. Never empty of ranges.
 #[derive(Clone, Default)]
@@ -74,19 +80,17 @@ impl Stored {
         self.table
             .records
             .check_room(contents.records().len(), names, limits)?;
-        let mut stacker = progress.stacker.clone();
+        // The depth limit keeps a copy small. Without one there is nothing to undo.
+        let undo = (limits.loaded_depth != usize::MAX).then(|| progress.stacker.clone());
         let mut layers = Vec::with_capacity(contents.rows.len());
         for range in contents.rows.iter().map(range) {
-            if *layers.push_mut(stacker.place(range)) >= limits.loaded_depth {
-                return Err(WriteError::TooDeep {
-                    range,
-                    limit: limits.loaded_depth,
-                }
-                .into());
+            let limit = limits.loaded_depth;
+            if *layers.push_mut(progress.stacker.place(range)) >= limit {
+                progress.stacker = undo.unwrap_or_default();
+                return Err(WriteError::TooDeep { range, limit }.into());
             }
         }
 
-        progress.stacker = stacker;
         progress.last = contents.rows.last().map(range).or(progress.last);
         match frame.ending {
             Ending::More => progress.cursor = frame.cursor,
@@ -133,35 +137,28 @@ impl Stored {
 /// first use. An unfinished load therefore needs no dictionary saved with it.
 fn apply(table: &mut Table, contents: &Contents<'_>, layers: &[usize]) {
     let (mut new_records, mut ids) = (contents.records(), Vec::new());
-    let mut by_layer: [Vec<Vec<Row>>; 2] = Default::default();
+    let mut placed = Vec::with_capacity(layers.len());
     for (&(family, row), &layer) in contents.rows.iter().zip(layers) {
-        let id = match row.value.checked_sub(contents.known_records.into()) {
-            None => Some(row.value as u32),
+        let known = match row.value.checked_sub(contents.known_records) {
+            None => Some(row.value),
             Some(local) => ids.get(local as usize).copied(),
         };
-        let id = match id {
-            Some(id) => {
-                table.records.records.retain(id);
-                id
-            }
+        let value = match known {
+            Some(id) => table.records.records.retain(id),
             None => *ids.push_mut(
                 table
                     .records
                     .acquire(new_records.next().unwrap_or_default()),
             ),
         };
-        let layers = &mut by_layer[family as usize];
-        if layers.len() <= layer {
-            layers.resize_with(layer + 1, Vec::new);
-        }
-        layers[layer].push(Row {
-            value: id.into(),
-            ..row
-        });
+        placed.push(((family, layer), Row { value, ..row }));
     }
-    for (family, layers) in Family::BOTH.into_iter().zip(by_layer) {
-        for (layer, rows) in layers.iter().enumerate() {
-            table.extend(family, layer, rows);
-        }
+    placed.sort_by_key(|&(place, _)| place);
+    let mut rows = Vec::with_capacity(placed.len());
+    for same_layer in placed.chunk_by(|a, b| a.0 == b.0) {
+        let (family, layer) = same_layer[0].0;
+        rows.clear();
+        rows.extend(same_layer.iter().map(|&(_, row)| row));
+        table.extend(family, layer, &rows);
     }
 }

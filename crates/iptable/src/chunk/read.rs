@@ -1,8 +1,12 @@
 //! Reading one chunk, and every check that needs no table.
 
-use super::{ChunkError, Ending, MAGIC, MAX_RANGES, VERSION, cursor_after, tag};
+use super::format::{ChunkError, Ending, MAGIC, MAX_RANGES, VERSION, cursor_after, tag};
+use crate::address::Family;
+use crate::limits::{Limits, MAX_EXPIRY};
+use crate::range::Range;
+use crate::record::Field;
 use crate::run::{NEVER, Row};
-use crate::{Family, Field, Limits, MAX_EXPIRY, Range, varint};
+use crate::varint;
 
 /// A chunk whose ranges are well formed and in order, and whose records are within limits.
 #[derive(Default)]
@@ -84,7 +88,7 @@ impl<'a> Contents<'a> {
                 0 => NEVER,
                 _ => varint::take(&mut input).filter(|&expiry| expiry <= MAX_EXPIRY)?,
             };
-            let next_record = u64::from(self.known_records) + self.records.len() as u64;
+            let next_record = self.known_records.checked_add(self.records.len() as u32)?;
             let value = match bits & !(tag::NEW_RECORD - 1) {
                 0 => varint::take(&mut input).filter(|&number| number < next_record)?,
                 tag::SAME_RECORD => self.rows.last()?.1.value,

@@ -4,9 +4,12 @@ use std::iter::Peekable;
 
 use foldhash::HashMap;
 
-use super::{Chunk, Ending, MAGIC, VERSION, cursor_after, tag};
+use super::format::{Chunk, Ending, MAGIC, VERSION, cursor_after, tag};
+use crate::address::Family;
+use crate::numbering::Numbering;
+use crate::record::Field;
 use crate::run::{NEVER, Row};
-use crate::{Family, Field, varint};
+use crate::varint;
 
 /// A chunk ends when loading it would take about a millisecond. A plain range costs 1.
 const BUDGET: usize = 24_000;
@@ -18,54 +21,6 @@ const BYTES_PER_COST: usize = 16;
 /// A range whose value is its record's number at the source.
 pub type Item = (Family, Row);
 
-/// The chain's numbers for the source's records, given in order of first use.
-pub trait Numbering {
-    fn len(&self) -> u32;
-
-    /// The record's number if it has one. If not, it gets the next.
-    fn number(&mut self, record: u32) -> Option<u32>;
-}
-
-/// For one chunk that stands alone.
-impl Numbering for HashMap<u32, u32> {
-    fn len(&self) -> u32 {
-        HashMap::len(self) as u32
-    }
-
-    fn number(&mut self, record: u32) -> Option<u32> {
-        let next = Numbering::len(self);
-        Some(*self.entry(record).or_insert(next)).filter(|&number| number != next)
-    }
-}
-
-/// For a whole chain.
-#[derive(Default)]
-struct Dense {
-    numbers: Vec<u32>,
-    len: u32,
-}
-
-impl Numbering for Dense {
-    fn len(&self) -> u32 {
-        self.len
-    }
-
-    #[inline]
-    fn number(&mut self, record: u32) -> Option<u32> {
-        let record = record as usize;
-        if record >= self.numbers.len() {
-            self.numbers.resize(record + 1, u32::MAX);
-        }
-        let number = &mut self.numbers[record];
-        if *number != u32::MAX {
-            return Some(*number);
-        }
-        *number = self.len;
-        self.len += 1;
-        None
-    }
-}
-
 /// All the chunks of sorted items that do not change meanwhile, with each record written once.
 /// They leave a load unfinished if it is to `resume` after some cursor.
 pub fn snapshot<'a, F: Iterator<Item = Field<'a>> + Clone>(
@@ -73,21 +28,26 @@ pub fn snapshot<'a, F: Iterator<Item = Field<'a>> + Clone>(
     fields: impl Fn(u32) -> F,
     resume: Option<u64>,
 ) -> impl Iterator<Item = Chunk> {
-    let (mut items, mut numbering, mut previous) = (items.peekable(), Dense::default(), 0);
+    let (mut items, mut numbering, mut previous) = (items.peekable(), Numbering::default(), 0);
     let ending = resume.map_or(Ending::Finished, Ending::Resume);
     std::iter::from_fn(move || {
         items.peek()?;
-        let (chunk, _) = write(previous, &mut items, &mut numbering, &fields, ending);
+        let known = numbering.len();
+        let number = |record| numbering.number(record);
+        let (chunk, _) = write(previous, &mut items, (known, number), &fields, ending);
         previous = chunk.cursor as u64;
         Some(chunk)
     })
 }
 
 /// The chunk after the cursor `previous`, and the last item in it if more are left.
+///
+/// `known` records have numbers from earlier chunks. `number` tells a record's if it has one, and
+/// otherwise gives it the next.
 pub fn write<'a, F: Iterator<Item = Field<'a>> + Clone>(
     previous: u64,
     items: &mut Peekable<impl Iterator<Item = Item>>,
-    numbering: &mut impl Numbering,
+    (known, mut number): (u32, impl FnMut(u32) -> Option<u32>),
     fields: impl Fn(u32) -> F,
     last_ending: Ending,
 ) -> (Chunk, Option<Item>) {
@@ -95,11 +55,11 @@ pub fn write<'a, F: Iterator<Item = Field<'a>> + Clone>(
     writer.data.extend(MAGIC);
     writer.data.push(VERSION);
     varint::put(&mut writer.data, previous);
-    varint::put(&mut writer.data, numbering.len());
+    varint::put(&mut writer.data, known);
     while writer.cost + writer.data.len() / BYTES_PER_COST < BUDGET
         && let Some(item) = items.next()
     {
-        writer.range(item, numbering, &fields);
+        writer.range(item, &mut number, &fields);
     }
     let last = writer.last.filter(|_| items.peek().is_some());
     let ending = if last.is_some() {
@@ -140,7 +100,7 @@ impl<'a> Writer<'a> {
     fn range<F: Iterator<Item = Field<'a>> + Clone>(
         &mut self,
         (family, row): Item,
-        numbering: &mut impl Numbering,
+        mut number: impl FnMut(u32) -> Option<u32>,
         fields: impl Fn(u32) -> F,
     ) {
         let last = self.last.replace((family, row));
@@ -165,11 +125,11 @@ impl<'a> Writer<'a> {
         }
         if last.is_some_and(|(_, before)| before.value == row.value) {
             bits |= tag::SAME_RECORD;
-        } else if let Some(number) = numbering.number(row.value as u32) {
+        } else if let Some(number) = number(row.value) {
             varint::put(&mut self.data, number);
         } else {
             bits |= tag::NEW_RECORD;
-            self.record(fields(row.value as u32));
+            self.record(fields(row.value));
         }
         self.data[tag_at] = bits;
         self.cost += 1;

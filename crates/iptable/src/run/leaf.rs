@@ -10,21 +10,29 @@
 //! | expiry | `expiry - epoch + 1`, or 0 for never |
 //!
 //! `base` is the first row's start, which the parent keeps as the leaf's key. `shift` counts the
-//! low bits that no bound uses: 8 among /24s, 64 or more in most of IPv6. `epoch` takes the eight
-//! bytes after the rows, which also let any field be read with one load.
+//! low bits that no bound uses: 8 among /24s, 64 or more in most of IPv6. `epoch` takes the block's
+//! last eight bytes, which also let any field be read with one load.
+//!
+//! So that a new row seldom needs more room, the block fills its size class of the allocator, the
+//! fields share the bits that are left in a row's last byte, and `epoch` leaves as much room before
+//! the earliest expiry as there is after the latest.
 
 use std::hint::select_unpredictable;
 
-use super::bits::{self, NARROW, RowBits, width_of};
-use super::search::last_passing;
-use super::{Key, NEVER, Row};
-use crate::heap::{prefetch, resize};
+use bloomrange_base::Defragmenter;
 
+use super::bits::{self, NARROW, RowBits, width_of};
+use super::guide::last_passing;
+use super::key::Key;
+use super::row::{NEVER, Row};
+use crate::heap::{allocated, prefetch_lines, resize};
+
+pub const LEAF_ROWS: usize = 64;
 const TAIL: usize = size_of::<u64>();
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Leaf {
-    pub(super) bytes: Box<[u8]>,
+    bytes: Box<[u8]>,
     widths: [u8; 4],
     shift: u8,
     stride: u8,
@@ -32,34 +40,29 @@ pub struct Leaf {
 }
 
 impl Leaf {
-    /// Takes at most 255 rows.
+    /// Takes 1 to [`LEAF_ROWS`] rows.
     pub fn pack(rows: &[Row]) -> Self {
-        let (Some(head), Some(end)) = (rows.first(), rows.last()) else {
-            return Self::default();
-        };
-        let (mut bounds, mut spans, mut values, mut epoch, mut latest) = (0, 0, 0, NEVER, 0);
+        let (base, last_start) = (rows[0].first, rows[rows.len() - 1].first);
+        let (mut bounds, mut spans, mut values, mut soonest, mut after_latest) =
+            (0, 0, 0, NEVER, 0);
         for (row, next) in with_next(rows) {
             bounds |= row.first | !row.last;
-            if !row.touches(next) {
-                spans = spans.max(row.last - row.first);
-            }
+            spans = spans.max(select_unpredictable(
+                touches(row, next),
+                0,
+                row.last - row.first,
+            ));
             values |= row.value;
-            epoch = epoch.min(row.expiry);
-            latest = latest.max(row.expiry.wrapping_add(1));
+            soonest = soonest.min(row.expiry);
+            after_latest = after_latest.max(row.expiry.wrapping_add(1));
         }
         let shift = bounds.trailing_zeros().min(127) as u8;
-        let widths = [
-            (end.first - head.first) >> shift,
-            (spans >> shift) + 1,
-            values.into(),
-            latest.saturating_sub(epoch).into(),
-        ]
-        .map(width_of);
-        let stride = widths
-            .into_iter()
-            .map(usize::from)
-            .sum::<usize>()
-            .div_ceil(8);
+        let times = after_latest.saturating_sub(soonest);
+        let starts = (last_start - base) >> shift;
+        let needed = [starts, (spans >> shift) + 1, values.into(), times.into()];
+        let (widths, stride) = fill_bytes(needed.map(width_of));
+        let spare_times = u64::MAX.unbounded_shr(64 - u32::from(widths[3])) - times;
+        let epoch = soonest.saturating_sub(spare_times / 2);
 
         let mut leaf = Self {
             bytes: Box::default(),
@@ -68,23 +71,27 @@ impl Leaf {
             stride: stride as u8,
             len: rows.len() as u8,
         };
-        let mut bytes = vec![0; rows.len() * stride + TAIL];
+        let mut bytes = vec![0; allocated(rows.len() * stride + TAIL)];
         for (index, (row, next)) in with_next(rows).enumerate() {
             // Whole words spill into the next row or the tail, which are written afterwards.
             let place = &mut bytes[index * stride..][..stride.next_multiple_of(8)];
-            RowBits::new(leaf.encode(head.first, epoch, row, next), widths).write(place);
+            leaf.write_fields(leaf.encode(base, epoch, row, next), place);
         }
-        bytes[rows.len() * stride..].copy_from_slice(&epoch.to_le_bytes());
         leaf.bytes = bytes.into();
+        leaf.set_epoch(epoch);
         leaf
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn defragment(&mut self, mover: &mut impl Defragmenter) {
+        mover.move_slice(&mut self.bytes);
     }
 
     pub fn len(&self) -> usize {
         self.len.into()
-    }
-
-    pub fn rows(&self, base: u128) -> impl Iterator<Item = Row> {
-        (0..self.len()).map(move |index| self.row(base, index))
     }
 
     #[inline(always)]
@@ -106,38 +113,29 @@ impl Leaf {
         self.decode(base, self.shift, fields, next)
     }
 
-    /// The last row that starts at or before `key`. Every lookup comes through here.
+    /// The row that holds `key`, or else one whose expiry is 0. Every lookup comes through here.
     #[inline(always)]
-    pub fn floor_row<K: Key>(&self, base: K, key: K) -> Option<Row> {
-        if !self.is_narrow() {
-            return self.wide_floor_row(base.bits(), key.bits());
+    pub fn holding<K: Key>(&self, base: K, key: K) -> Row {
+        if !self.is_narrow() || key < base {
+            return self.wide_holding(base.bits(), key.bits());
         }
         // The mask changes nothing, but lets the compiler use 64-bit arithmetic for IPv4.
         let shift = self.shift & K::SHIFT_MASK;
-        let start = K::from_bits(key.bits().checked_sub(base.bits())?).bits() >> shift;
-        let (start, mask) = (
-            u64::try_from(start).unwrap_or(u64::MAX),
-            bits::mask(self.widths[0]),
-        );
-        let at = last_passing(self.len(), self.stride.into(), |at| {
-            bits::word(&self.bytes, at) & mask <= start
-        });
+        let start = K::from_bits(key.bits() - base.bits()).bits() >> shift;
+        let at = self.floor_offset(u64::try_from(start).unwrap_or(u64::MAX));
         let row = self.narrow_row(base.bits(), shift, at);
-        Some(Row {
+        let last = K::from_bits(row.last);
+        Row {
             first: K::from_bits(row.first).bits(),
-            last: K::from_bits(row.last).bits(),
-            ..row
-        })
+            last: last.bits(),
+            value: row.value,
+            expiry: select_unpredictable(key <= last, row.expiry, 0),
+        }
     }
 
     #[inline(always)]
     pub fn prefetch(&self) {
-        prefetch(&self.bytes, 0, 8);
-    }
-
-    #[inline(always)]
-    pub fn value(&self, index: usize) -> u64 {
-        self.field(index, 2) as u64
+        prefetch_lines::<8>(&self.bytes);
     }
 
     #[inline(always)]
@@ -148,32 +146,19 @@ impl Leaf {
     /// The index of the last row that starts at or before `key`.
     #[inline(always)]
     pub fn floor(&self, base: u128, key: u128) -> Option<usize> {
-        let start = key.checked_sub(base).filter(|_| self.len > 0)? >> self.shift;
-        let (width, stride) = (self.widths[0], usize::from(self.stride));
-        Some(if width <= NARROW {
-            let (start, mask) = (u64::try_from(start).unwrap_or(u64::MAX), bits::mask(width));
-            last_passing(self.len(), 1, |index| {
-                bits::word(&self.bytes, index * stride) & mask <= start
-            })
+        let start = key.checked_sub(base)? >> self.shift;
+        Some(if self.widths[0] <= NARROW {
+            let at = self.floor_offset(u64::try_from(start).unwrap_or(u64::MAX));
+            usize::from(at as u16 / u16::from(self.stride))
         } else {
-            last_passing(self.len(), 1, |index| self.field(index, 0) <= start)
+            last_passing(self.len(), |index| self.field(index, 0) <= start)
         })
     }
 
-    /// At `index`, takes out a row if `remove`, and puts in `new`. Returns the new base.
-    pub fn splice(&mut self, base: u128, index: usize, remove: bool, new: Option<Row>) -> u128 {
-        if self.splice_in_place(base, index, remove, new).is_some() {
-            return base;
-        }
-        let mut rows = Vec::with_capacity(self.len() + 1);
-        rows.extend(self.rows(base));
-        rows.splice(index..index + usize::from(remove), new);
-        *self = Self::pack(&rows);
-        rows.first().map_or(0, |row| row.first)
-    }
-
-    /// Gives up, having changed nothing, if the base or a field's width would have to change.
-    fn splice_in_place(
+    /// At `index`, takes out a row if `remove`, and puts in `new`. Gives up, having changed nothing,
+    /// if the base or a field's width would have to change, or the leaf be too full or too empty.
+    #[inline]
+    pub fn splice_in_place(
         &mut self,
         base: u128,
         index: usize,
@@ -181,48 +166,77 @@ impl Leaf {
         new: Option<Row>,
     ) -> Option<()> {
         let stride = usize::from(self.stride);
-        let (at, after) = (index * stride, index + usize::from(remove));
+        let (at, end) = (index * stride, self.len() * stride);
         let Some(row) = new else {
-            if self.field(index.checked_sub(1)?, 1) == 0 {
+            if self.len() <= LEAF_ROWS / 4 || self.field(index.checked_sub(1)?, 1) == 0 {
                 return None;
             }
-            resize(&mut self.bytes, 0, |bytes| {
-                drop(bytes.drain(at..at + stride))
-            });
-            self.len -= 1;
+            self.bytes.copy_within(at + stride..end, at);
+            self.set_len(self.len - 1);
             return Some(());
         };
-        if (index == 0 && !remove) || row.expiry < self.epoch() {
+        let (epoch, after) = (self.epoch(), index + usize::from(remove));
+        if row.expiry < epoch || (!remove && (index == 0 || self.len() == LEAF_ROWS)) {
             return None;
         }
         let next = (after < self.len()).then(|| self.first(base, after));
-        let fields = self.encode(base, self.epoch(), &row, next);
+        let fields = self.encode(base, epoch, &row, next);
         let aligned = (row.first | !row.last).trailing_zeros() >= self.shift.into();
-        if !aligned
-            || fields
-                .into_iter()
-                .zip(self.widths)
-                .any(|(field, max)| width_of(field) > max)
-        {
+        let mut sizes = fields.into_iter().zip(self.widths);
+        if !aligned || sizes.any(|(field, width)| width_of(field) > width) {
             return None;
         }
         if !remove {
-            resize(&mut self.bytes, stride, |bytes| {
-                let end = bytes.len();
-                bytes.resize(end + stride, 0);
-                bytes.copy_within(at..end, at + stride);
-            });
-            self.len += 1;
+            self.set_len(self.len + 1);
+            self.bytes.copy_within(at..end, at + stride);
         }
         RowBits::new(fields, self.widths).write(&mut self.bytes[at..at + stride]);
         Some(())
     }
 
-    /// Whether there are rows, and one load reads a whole one. The size field is never empty, so
+    /// Also moves the block to the size class for so many rows.
+    #[inline]
+    fn set_len(&mut self, len: u8) {
+        self.len = len;
+        let size = allocated(self.len() * usize::from(self.stride) + TAIL);
+        if size != self.bytes.len() {
+            let (epoch, room) = (self.epoch(), size.saturating_sub(self.bytes.len()));
+            resize(&mut self.bytes, room, |bytes| bytes.resize(size, 0));
+            self.set_epoch(epoch);
+        }
+    }
+
+    /// The byte offset of the last row whose start field, which one load reads, is at most `start`.
+    /// It always takes the steps that a full leaf needs, so that no branch depends on the leaf.
+    #[inline(always)]
+    fn floor_offset(&self, start: u64) -> usize {
+        let (stride, mask) = (usize::from(self.stride), bits::mask(self.widths[0]));
+        let last = usize::from(self.len.saturating_sub(1)) * stride;
+        let (bytes, mut at) = (&self.bytes[..last + 8], 0);
+        for step in (0..LEAF_ROWS.ilog2()).rev() {
+            let probe = last.min(at + (stride << step));
+            at = select_unpredictable(bits::word(bytes, probe) & mask <= start, probe, at);
+        }
+        at
+    }
+
+    /// `place` is the row's length rounded up to words.
+    #[inline(always)]
+    fn write_fields(&self, fields: [u128; 4], place: &mut [u8]) {
+        if self.is_narrow() {
+            let last_first = fields.into_iter().zip(self.widths).rev();
+            let word = last_first.fold(0, |word, (field, width)| word << width | field as u64);
+            place[..8].copy_from_slice(&word.to_le_bytes());
+        } else {
+            RowBits::new(fields, self.widths).write(place);
+        }
+    }
+
+    /// Whether one load reads a whole row. The size field is never empty, so
     /// no other field then has all 64 bits.
     #[inline(always)]
     fn is_narrow(&self) -> bool {
-        (1..=8).contains(&self.stride) && self.widths[1] < 64
+        self.stride <= 8 && self.widths[1] < 64
     }
 
     #[inline(always)]
@@ -244,8 +258,9 @@ impl Leaf {
     }
 
     #[inline(never)]
-    fn wide_floor_row(&self, base: u128, key: u128) -> Option<Row> {
-        Some(self.row(base, self.floor(base, key)?))
+    fn wide_holding(&self, base: u128, key: u128) -> Row {
+        let row = self.floor(base, key).map(|index| self.row(base, index));
+        row.filter(|row| key <= row.last).unwrap_or(Row::GAP)
     }
 
     #[inline(always)]
@@ -260,23 +275,25 @@ impl Leaf {
         Row {
             first: base.wrapping_add(start << shift),
             last: base.wrapping_add(end << shift).wrapping_sub(1),
-            value: value as u64,
+            value: value as u32,
             expiry: self.expiry_from(expiry as u64),
         }
     }
 
     #[inline(always)]
     fn expiry_from(&self, field: u64) -> u64 {
-        field
-            .checked_sub(1)
-            .map_or(NEVER, |late| self.epoch() + late)
+        if self.widths[3] == 0 {
+            return NEVER;
+        }
+        let time = self.epoch().wrapping_add(field).wrapping_sub(1);
+        select_unpredictable(field == 0, NEVER, time)
     }
 
     #[inline(always)]
     fn encode(&self, base: u128, epoch: u64, row: &Row, next: Option<u128>) -> [u128; 4] {
         let size = ((row.last - row.first) >> self.shift).saturating_add(1);
         // A size that fits is kept, so that removing the next row need not touch this one.
-        let size = if width_of(size) > self.widths[1] && row.touches(next) {
+        let size = if width_of(size) > self.widths[1] && touches(row, next) {
             0
         } else {
             size
@@ -315,6 +332,30 @@ impl Leaf {
             .copied()
             .map_or(0, u64::from_le_bytes)
     }
+
+    fn set_epoch(&mut self, epoch: u64) {
+        if let Some(tail) = self.bytes.last_chunk_mut() {
+            *tail = epoch.to_le_bytes();
+        }
+    }
+}
+
+/// Widens fields to fill a row's last byte, and returns the widths and the row's bytes. The start,
+/// and the expiry if there is one, get a bit first: new rows outgrow those most often.
+fn fill_bytes(mut widths: [u8; 4]) -> ([u8; 4], usize) {
+    let bits: usize = widths.into_iter().map(usize::from).sum();
+    let expiry = if widths[3] == 0 { 2 } else { 3 };
+    for field in [0, expiry, 2, 1, expiry, 0, 2]
+        .into_iter()
+        .take(bits.wrapping_neg() % 8)
+    {
+        widths[field] += u8::from(widths[field] < NARROW);
+    }
+    (widths, bits.div_ceil(8))
+}
+
+fn touches(row: &Row, next: Option<u128>) -> bool {
+    next.is_some_and(|next| next - 1 == row.last)
 }
 
 /// Each row with the start of the one after it.

@@ -76,13 +76,46 @@ impl Twins {
             12..14 => self.set(stored),
             14..17 => self.remove(stored),
             17 => self.remove(fresh),
-            _ => match self.table.reclaim(self.now) {
-                Some(range) => {
-                    assert!(!is_live(self.naive.0.remove(&range).unwrap().0, self.now));
-                    self.touched.push(range);
-                }
-                None => assert_eq!(self.table.counts(self.now).expired, 0),
-            },
+            18 if self.source.random.u32(..30) == 0 && fresh.first_bits() > 1 => {
+                self.remove_within(fresh)
+            }
+            _ => self.reclaim(),
+        }
+    }
+
+    fn reclaim(&mut self) {
+        let most = self.source.random.choice([1, 1, 1, 2, 16]).unwrap();
+        let expired = self.table.counts(self.now).expired as usize;
+        let ranges = self.table.reclaim_many(self.now, most);
+        assert_eq!(ranges.len(), most.min(expired));
+        for range in ranges {
+            assert!(!is_live(self.naive.0.remove(&range).unwrap().0, self.now));
+            self.touched.push(range);
+        }
+    }
+
+    /// Also checks the scan of the same ranges, from the start and from one of them.
+    fn remove_within(&mut self, within: Range) {
+        let inside = self.naive.within(within);
+        let scan = |after| Vec::from_iter(self.table.entries_within(within, after).map(item));
+        assert_eq!(scan(None), inside);
+        if let Some((middle, later)) = inside[inside.len() / 2..].split_first() {
+            assert_eq!(scan(Some(middle.0)), later);
+        }
+        assert_eq!(
+            self.table.lies_within(within),
+            inside.len() == self.naive.0.len()
+        );
+
+        let live = inside
+            .iter()
+            .filter(|item| is_live(item.1, self.now))
+            .count();
+        let removed = self.table.remove_within(within, self.now);
+        assert_eq!(removed, (inside.len() as u64, live as u64));
+        for (range, ..) in inside {
+            self.naive.0.remove(&range);
+            self.touched.push(range);
         }
     }
 
@@ -181,6 +214,33 @@ fn a_tall_tree_grows_and_drains_to_nothing() {
 }
 
 #[test]
+fn a_tall_tree_loses_whole_stretches_and_a_backlog_at_once() {
+    for seed in 0..6 {
+        let mut twins = Twins::new(Source::new(seed, 60_000, 2));
+        for _ in 0..80_000 {
+            let range = twins.source.range();
+            twins.set(range);
+        }
+        for _ in 0..8 {
+            let ends = [(); 2].map(|()| twins.stored_range());
+            if let Ok(within) =
+                Range::new(ends[0].min(ends[1]).first(), ends[0].max(ends[1]).last())
+            {
+                twins.remove_within(within);
+            }
+            twins.now += 400;
+            (0..500).for_each(|_| twins.reclaim());
+            twins.look_up_many();
+            twins.naive.assert_same(&twins.table, twins.now);
+        }
+        for everything in ["0.0.0.0/0", "::/0"] {
+            twins.remove_within(everything.parse().unwrap());
+        }
+        Naive::default().assert_same(&twins.table, 0);
+    }
+}
+
+#[test]
 fn a_range_is_refused_exactly_when_it_would_pile_too_deep() {
     for seed in 0..30 {
         let mut twins = Twins::new(Source::new(seed, 60, 15));
@@ -215,7 +275,7 @@ fn a_scan_during_writes_sees_every_range_that_stayed() {
 fn a_dump_during_writes_loads_every_range_that_stayed_and_no_wrong_record() {
     for seed in 0..6 {
         let mut twins = Twins::new(Source::new(seed, 30_000, 4));
-        (0..40_000).for_each(|_| twins.write());
+        (0..60_000).for_each(|_| twins.write());
         twins.touched.clear();
         let (before, mut bookmarks) = (twins.naive.clone(), Bookmarks::new());
         let (mut chunks, mut states, mut cursor) = (Vec::new(), Vec::new(), 0);

@@ -43,6 +43,18 @@ impl Naive {
         found
     }
 
+    pub fn within(&self, outer: Range) -> Vec<Item> {
+        let start = Range::from_bits(outer.family(), outer.first_bits(), outer.first_bits());
+        let starting = self
+            .0
+            .range(start.unwrap()..)
+            .take_while(|(range, _)| range.overlaps(outer));
+        let inside = starting.filter(|(range, _)| range.last_bits() <= outer.last_bits());
+        inside
+            .map(|(&range, held)| (range, held.0, held.1.clone()))
+            .collect()
+    }
+
     /// The most unexpired ranges that hold any one address of `within`.
     pub fn depth(&self, within: Range, now: u64) -> usize {
         let live = self
@@ -188,7 +200,7 @@ impl Source {
         random.shuffle(&mut names);
         let count = random.usize(..5);
         let mut value = || {
-            (0..random.choice([0, 2, 9, 70]).unwrap())
+            (0..random.choice([0, 2, 9, 70, 130]).unwrap())
                 .map(|_| random.u8(..))
                 .collect()
         };

@@ -169,3 +169,20 @@ fn printing_agrees_with_the_standard_library() {
         }
     }
 }
+
+#[test]
+fn a_short_prefix_on_a_mapped_address_is_refused_unless_it_is_replayed() {
+    for spelling in [Spelling::Command, Spelling::FILE] {
+        for prefix in [0, 24, 32, 64, 95, 96] {
+            let text = format!("::ffff:192.0.2.1/{prefix}");
+            let parsed = Range::parse(text.as_bytes(), spelling);
+            assert_eq!(parsed, Err(ParseError::PrefixOnMapped));
+        }
+    }
+    let replayed = Range::parse(b"::ffff:192.0.2.1/64", Spelling::Replayed);
+    assert_eq!(replayed, "::/64".parse());
+    assert_eq!(
+        "::ffff:192.0.2.1/120".parse(),
+        "192.0.2.0/24".parse::<Range>()
+    );
+}
