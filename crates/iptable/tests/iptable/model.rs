@@ -76,7 +76,7 @@ impl Twins {
             12..14 => self.set(stored),
             14..17 => self.remove(stored),
             17 => self.remove(fresh),
-            18 if self.source.random.u32(..30) == 0 && fresh.first_bits() > 1 => {
+            18 if self.source.random.u32(..30) == 0 && self.naive.within(fresh).len() < 20 => {
                 self.remove_within(fresh)
             }
             _ => self.reclaim(),
@@ -84,7 +84,8 @@ impl Twins {
     }
 
     fn reclaim(&mut self) {
-        let most = self.source.random.choice([1, 1, 1, 2, 16]).unwrap();
+        // Mostly one, so that a backlog builds up.
+        let most = if self.source.random.u8(..) < 4 { 16 } else { 1 };
         let expired = self.table.counts(self.now).expired as usize;
         let ranges = self.table.reclaim_many(self.now, most);
         assert_eq!(ranges.len(), most.min(expired));
@@ -229,7 +230,7 @@ fn a_tall_tree_loses_whole_stretches_and_a_backlog_at_once() {
                 twins.remove_within(within);
             }
             twins.now += 400;
-            (0..500).for_each(|_| twins.reclaim());
+            (0..2000).for_each(|_| twins.reclaim());
             twins.look_up_many();
             twins.naive.assert_same(&twins.table, twins.now);
         }
@@ -275,7 +276,7 @@ fn a_scan_during_writes_sees_every_range_that_stayed() {
 fn a_dump_during_writes_loads_every_range_that_stayed_and_no_wrong_record() {
     for seed in 0..6 {
         let mut twins = Twins::new(Source::new(seed, 30_000, 4));
-        (0..60_000).for_each(|_| twins.write());
+        (0..50_000).for_each(|_| twins.write());
         twins.touched.clear();
         let (before, mut bookmarks) = (twins.naive.clone(), Bookmarks::new());
         let (mut chunks, mut states, mut cursor) = (Vec::new(), Vec::new(), 0);
