@@ -2,5 +2,9 @@
 
 pub mod count_min;
 pub mod cuckoo;
+mod grid;
+mod stored;
 pub mod t_digest;
 pub mod top_k;
+
+pub use grid::Grid;

@@ -1,0 +1,236 @@
+//! Building a digest: adding, compressing and merging.
+
+use std::borrow::Cow;
+use std::cell::{OnceCell, RefCell};
+
+use bloomrange_base::{Error, Limit, NoMemory, Result};
+
+use super::nodes::{Compressor, Node, interleave};
+use super::summary::Summary;
+use super::values::Values;
+
+/// One compression then sorts 600,000 values, which takes about 10 ms.
+const MAX_COMPRESSION: u64 = 100_000;
+/// Weights are replied as signed numbers.
+pub(super) const MAX_WEIGHT: u64 = i64::MAX as u64;
+const OVERFLOW: &str = "ERR T-Digest: overflow detected";
+
+#[derive(Clone)]
+pub struct TDigest {
+    pub(super) compression: u64,
+    /// `f64::MAX` while it is empty, and `max` is then `f64::MIN`.
+    pub(super) min: f64,
+    pub(super) max: f64,
+    pub(super) compressions: u64,
+    /// Of all nodes and values.
+    pub(super) weight: u64,
+    /// In order of their means.
+    pub(super) merged: Box<[Node]>,
+    /// Unmerged nodes that a merge or a load brought, in order of their means.
+    pub(super) adopted: Box<[Node]>,
+    /// Unmerged nodes of weight 1, which came after all the others.
+    pub(super) values: RefCell<Values>,
+    /// Made by the first read after a write. Nothing that is saved or added later depends on it.
+    pub(super) summary: OnceCell<Summary>,
+}
+
+/// What `TDIGEST.INFO` tells.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Info {
+    pub compression: u64,
+    pub capacity: u64,
+    pub merged_nodes: u64,
+    pub unmerged_nodes: u64,
+    pub merged_weight: u64,
+    pub unmerged_weight: u64,
+    pub compressions: u64,
+}
+
+pub(super) fn capacity(compression: u64) -> u64 {
+    compression.saturating_mul(6).saturating_add(10)
+}
+
+pub(super) fn total_weight(nodes: &[Node]) -> u64 {
+    let total = (nodes.iter()).fold(0_u64, |sum, node| sum.saturating_add(node.weight as u64));
+    total.min(MAX_WEIGHT)
+}
+
+impl TDigest {
+    pub fn new(compression: u64, limit: &impl Limit) -> Result<Self> {
+        Self::admitted(compression, "ERR T-Digest: allocation failed", limit)
+    }
+
+    /// It takes memory as values come, but asks now for all that it may take.
+    pub(super) fn admitted(
+        compression: u64,
+        refusal: &'static str,
+        limit: &impl Limit,
+    ) -> Result<Self> {
+        let bytes = capacity(compression).checked_mul(size_of::<Node>() as u64);
+        (bytes.ok_or(NoMemory::Unavailable(u64::MAX)))
+            .and_then(|bytes| limit.admit(0, bytes))
+            .or(Err(refusal))?;
+        if compression > MAX_COMPRESSION && limit.binds() {
+            return Err(Error::because(format_args!(
+                "T-Digest: the compression may be at most {MAX_COMPRESSION}"
+            )));
+        }
+        Ok(Self::empty(compression))
+    }
+
+    fn empty(compression: u64) -> Self {
+        Self {
+            compression,
+            min: f64::MAX,
+            max: f64::MIN,
+            compressions: 0,
+            weight: 0,
+            merged: Box::default(),
+            adopted: Box::default(),
+            values: RefCell::default(),
+            summary: OnceCell::new(),
+        }
+    }
+
+    pub fn reset(&mut self) {
+        *self = Self::empty(self.compression);
+    }
+
+    pub fn compression(&self) -> u64 {
+        self.compression
+    }
+
+    /// NaN if it is empty.
+    pub fn min(&self) -> f64 {
+        if self.weight > 0 { self.min } else { f64::NAN }
+    }
+
+    /// NaN if it is empty.
+    pub fn max(&self) -> f64 {
+        if self.weight > 0 { self.max } else { f64::NAN }
+    }
+
+    pub fn info(&self) -> Info {
+        let values = self.values.borrow().len() as u64;
+        let unmerged_weight = (total_weight(&self.adopted) + values).min(self.weight);
+        Info {
+            compression: self.compression,
+            capacity: capacity(self.compression),
+            merged_nodes: self.merged.len() as u64,
+            unmerged_nodes: self.unmerged_nodes() as u64,
+            merged_weight: self.weight - unmerged_weight,
+            unmerged_weight,
+            compressions: self.compressions,
+        }
+    }
+
+    /// The values are finite, and none is -0.
+    #[inline]
+    pub fn add(&mut self, mut values: &[f64]) -> Result {
+        if values.len() as u64 > MAX_WEIGHT - self.weight {
+            return Err(OVERFLOW.into());
+        }
+        self.summary.take();
+        for &value in values {
+            self.widen(value, value);
+        }
+        while !values.is_empty() {
+            let (now, later) = values.split_at(self.make_room().min(values.len()));
+            let most = capacity(self.compression) as usize;
+            self.values.get_mut().extend(now, most);
+            self.weight += now.len() as u64;
+            values = later;
+        }
+        Ok(())
+    }
+
+    /// A new digest of all that the inputs hold.
+    pub fn merged(compression: u64, inputs: &[&Self], limit: &impl Limit) -> Result<Self> {
+        const REFUSAL: &str = "ERR T-Digest: allocation of destination digest failed";
+        let mut sum = Self::admitted(compression, REFUSAL, limit)?;
+        let weights = inputs.iter().map(|input| u128::from(input.weight));
+        if weights.sum::<u128>() > MAX_WEIGHT.into() {
+            return Err(OVERFLOW.into());
+        }
+        for input in inputs {
+            sum.compress();
+            sum.widen(input.min, input.max);
+            let mut nodes = input.summary().nodes();
+            while !nodes.is_empty() {
+                let (now, later) = nodes.split_at(sum.make_room().min(nodes.len()));
+                // A lone node is never compressed, so one may be here still.
+                let mut adopted = Vec::with_capacity(sum.adopted.len() + now.len());
+                interleave(&sum.adopted, now.iter().copied(), |node| adopted.push(node));
+                sum.adopted = adopted.into();
+                sum.weight = (sum.weight + total_weight(now)).min(MAX_WEIGHT);
+                nodes = later;
+            }
+        }
+        Ok(sum)
+    }
+
+    /// What answers questions: the digest as a compression would leave it.
+    #[inline]
+    pub fn summary(&self) -> &Summary {
+        (self.summary).get_or_init(|| Summary::new(self.compressed_nodes(), self.min, self.max))
+    }
+
+    #[inline(always)]
+    fn widen(&mut self, min: f64, max: f64) {
+        self.min = if min < self.min { min } else { self.min };
+        self.max = if max > self.max { max } else { self.max };
+    }
+
+    pub(super) fn unmerged_nodes(&self) -> usize {
+        self.adopted.len() + self.values.borrow().len()
+    }
+
+    /// Compresses if the digest is full, and returns how many nodes it takes before it is again.
+    #[inline]
+    fn make_room(&mut self) -> usize {
+        let room = |digest: &Self| {
+            let nodes = digest.merged.len() + digest.unmerged_nodes();
+            (capacity(digest.compression) as usize - 1).saturating_sub(nodes)
+        };
+        if room(self) == 0 {
+            self.compress();
+        }
+        room(self).max(1)
+    }
+
+    fn is_compressed(&self) -> bool {
+        self.unmerged_nodes() == 0 || self.weight == 1
+    }
+
+    pub(super) fn compress(&mut self) {
+        if !self.is_compressed() {
+            self.merged = self.compressed_nodes().into();
+            self.adopted = Box::default();
+            self.values.get_mut().clear();
+            self.compressions = (self.compressions + 1).min(MAX_WEIGHT);
+        }
+    }
+
+    fn compressed_nodes(&self) -> Vec<Node> {
+        let mut nodes = Cow::Borrowed(&*self.merged);
+        if !self.adopted.is_empty() {
+            let mut both = Vec::with_capacity(nodes.len() + self.adopted.len());
+            interleave(&nodes, self.adopted.iter().copied(), |node| both.push(node));
+            nodes = both.into();
+        }
+        let (is_compressed, expected) = (self.is_compressed(), self.summary_nodes());
+        let mut values = self.values.borrow_mut();
+        let values = values.sorted().map(Node::single);
+        if is_compressed {
+            return nodes.iter().copied().chain(values).collect();
+        }
+        let mut compressor = Compressor::new(self.compression, self.weight as f64, expected);
+        interleave(&nodes, values, |node| compressor.push(node));
+        compressor.finish()
+    }
+
+    /// About as many nodes as a compression leaves.
+    pub(super) fn summary_nodes(&self) -> usize {
+        (self.merged.len() + self.unmerged_nodes()).min(self.compression as usize + 10)
+    }
+}
