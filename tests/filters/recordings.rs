@@ -1,55 +1,22 @@
 //! What RedisBloom was recorded to reply and to store.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use bloomrange_testkit::{Client, Config, Server, encode};
-use serde_json::{Map, Value, from_value};
+use serde_json::{Value, from_value};
 
+use self::recorded::{chunks, exchanges, keys as filters, protocols, replay};
 use crate::support::*;
+
+#[path = "../shared/recorded.rs"]
+pub mod recorded;
 
 #[test]
 fn recorded_replies_replay_exactly_in_both_protocols_and_layouts() {
-    // Redis 6.2 gives modules no RESP3 replies.
-    let protocols: &[&str] = if Server::version() >= (7, 0) {
-        &["2", "3"]
-    } else {
-        &["2"]
-    };
-    for (protocol, layout) in protocols
-        .iter()
-        .flat_map(|protocol| [(protocol, "blocked"), (protocol, "classic")])
-    {
-        let server = Config::with_module_args(&format!("bf-layout {layout}")).start();
-        let mut wire = server.wire();
-        wire.call(&["HELLO", protocol]);
-        for line in String::from_utf8(recording("replies.jsonl"))
-            .unwrap()
-            .lines()
-        {
-            let recorded: Value = serde_json::from_str(line).unwrap();
-            let command: Vec<String> = from_value(recorded["command"].clone()).unwrap();
-            let expected = recorded[format!("resp{protocol}")]
-                .as_str()
-                .unwrap()
-                .as_bytes();
-            assert_eq!(
-                without_size(&command, &wire.call(&command)),
-                without_size(&command, expected),
-                "{command:?}"
-            );
+    for protocol in protocols() {
+        for layout in ["blocked", "classic"] {
+            let server = Config::with_module_args(&format!("bf-layout {layout}")).start();
+            replay(server.wire(), protocol, &exchanges("replies.jsonl"));
         }
     }
-}
-
-fn filters(name: &str) -> Map<String, Value> {
-    serde_json::from_slice(&recording(name)).unwrap()
-}
-
-fn chunks(filter: &Value) -> Vec<(String, Vec<u8>)> {
-    let chunks: Vec<(u64, String)> = from_value(filter["chunks"].clone()).unwrap();
-    chunks
-        .iter()
-        .map(|(cursor, data)| (cursor.to_string(), BASE64_STANDARD.decode(data).unwrap()))
-        .collect()
 }
 
 fn item_count(filter: &Value) -> usize {
