@@ -1,0 +1,198 @@
+//! A list of tables, each finer than the one before: adding, growing and deleting.
+
+use std::cell::Cell;
+
+use bloomrange_base::{Limit, NoMemory};
+use murmur2::murmur64a;
+
+use super::shape::{Hash, Shape};
+use super::shrink::{self, Effort};
+use super::slots::BUCKET_SLOTS;
+use super::table::{MAX_EVICTIONS, RECORD_BYTES, Table};
+use crate::cuckoo::batch;
+use crate::cuckoo::layout::{Adding, Freed, Layout, Refusal, Table as _, resize};
+use crate::cuckoo::report::Report;
+
+const SEED: u64 = 0x5bd1_e995_9747_b28c;
+/// Below this rate, a large table's buckets and fingerprints need more than 64 bits of hash.
+const SECOND_HASH_BELOW: f64 = 1e-6;
+
+pub struct Nested {
+    pub(in crate::cuckoo) tables: Box<[Table]>,
+    pub(super) error_rate: f64,
+    /// Each table is the one before, doubled so many times. With 0 the filter does not grow.
+    pub(super) doublings: u8,
+    pub(super) items: u64,
+    pub(super) deletes: u64,
+    /// The newest table's bucket that shrinking empties next.
+    pub(super) sweep: u64,
+    /// Tells this filter's dumps from those of another with the same counts. It is never saved.
+    pub(super) dump_id: Cell<u32>,
+}
+
+impl Layout for Nested {
+    type Table = Table;
+
+    #[inline(always)]
+    fn hash(&self, item: &[u8]) -> Hash {
+        let position = murmur64a(item, SEED);
+        let fingerprint = if self.error_rate < SECOND_HASH_BELOW {
+            second_hash(item, position)
+        } else {
+            position.rotate_left(32)
+        };
+        self.tables[0].shape.hash(position, fingerprint)
+    }
+
+    #[inline(always)]
+    fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
+    #[inline(always)]
+    fn target(&self) -> &Table {
+        &self.tables[self.oldest_with_room().unwrap_or(0)]
+    }
+
+    /// The oldest tables fill first, so that the newest empties as items come and go.
+    #[inline(always)]
+    fn add(&mut self, hash: Hash, _rules: Adding, limit: &impl Limit) -> Result<(), Refusal> {
+        let table = self.oldest_with_room().map(|place| &mut self.tables[place]);
+        if !table.is_some_and(|table| table.add_quickly(table.probe(hash))) {
+            self.add_slowly(hash, limit)?;
+        }
+        self.items = self.items.saturating_add(1);
+        Ok(())
+    }
+}
+
+#[inline(never)]
+fn second_hash(item: &[u8], first: u64) -> u64 {
+    murmur64a(item, first)
+}
+
+impl Nested {
+    pub fn new(
+        capacity: u64,
+        error_rate: f64,
+        expansion: u16,
+        limit: &impl Limit,
+    ) -> Result<Self, NoMemory> {
+        // Tables of one size would make lookups slower with every growth.
+        let doublings = match expansion {
+            0 => 0,
+            _ => expansion.max(2).next_power_of_two().ilog2() as u8,
+        };
+        let first = Shape::first(capacity, error_rate, doublings > 0);
+        Self::empty(&[first], error_rate, doublings, limit)
+    }
+
+    pub(super) fn empty(
+        shapes: &[Shape],
+        error_rate: f64,
+        doublings: u8,
+        limit: &impl Limit,
+    ) -> Result<Self, NoMemory> {
+        limit.admit(0, shapes.iter().map(Shape::bytes).sum())?;
+        let mut tables = Vec::with_capacity(shapes.len());
+        for &shape in shapes {
+            tables.push(Table::new(shape)?);
+        }
+        Ok(Self {
+            tables: tables.into(),
+            error_rate,
+            doublings,
+            items: 0,
+            deletes: 0,
+            sweep: 0,
+            dump_id: Cell::new(0),
+        })
+    }
+
+    #[inline(always)]
+    fn oldest_with_room(&self) -> Option<usize> {
+        self.tables.iter().position(|table| table.room() > 0)
+    }
+
+    #[inline(never)]
+    fn add_slowly(&mut self, hash: Hash, limit: &impl Limit) -> Result<(), Refusal> {
+        let holds = |table: &Table| table.holds(table.probe(hash));
+        let target = self.oldest_with_room();
+        // A full filter counts a copy where the item is, and does not grow for it.
+        let place = match target.or_else(|| self.tables.iter().rposition(holds)) {
+            Some(place) => place,
+            None => self.grow(limit)?,
+        };
+        if !self.tables[place].counters.is_empty() {
+            limit.admit(self.memory(), RECORD_BYTES)?;
+        }
+        let table = &mut self.tables[place];
+        match table.room() {
+            0 => table.add_to_counter(table.probe(hash), 1),
+            _ => table.add(table.probe(hash)),
+        }
+        Ok(())
+    }
+
+    /// Returns the new table's place.
+    fn grow(&mut self, limit: &impl Limit) -> Result<usize, Refusal> {
+        if self.doublings == 0 {
+            return Err(Refusal::Full);
+        }
+        let shapes = self.tables.iter().map(|table| table.shape);
+        let shape = Shape::next(shapes, self.error_rate, self.doublings).ok_or(Refusal::Full)?;
+        limit.admit(self.memory(), shape.bytes())?;
+        let table = Table::new(shape)?;
+        resize(&mut self.tables, |tables| tables.push(table));
+        Ok(self.tables.len() - 1)
+    }
+
+    /// Takes the match in the newest table. If that was another item's entry, then this item's own,
+    /// which is no finer, answers for that item from now on.
+    pub fn delete(&mut self, item: &[u8]) -> Option<Freed> {
+        let hash = batch::fetch(self, item);
+        (self.tables.iter_mut().rev()).position(|table| table.remove(table.probe(hash)))?;
+        self.items = self.items.saturating_sub(1);
+        self.deletes = self.deletes.saturating_add(1);
+        Some(self.shrink(Effort::AfterDelete).unwrap_or_default())
+    }
+
+    /// `None` if there was nothing to do.
+    pub fn compact(&mut self) -> Option<Freed> {
+        self.shrink(Effort::Asked)
+    }
+
+    #[inline]
+    fn shrink(&mut self, effort: Effort) -> Option<Freed> {
+        shrink::step(&mut self.tables, &mut self.sweep, effort)
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.tables.iter().map(Table::memory).sum()
+    }
+
+    pub fn try_clone(&self) -> Option<Self> {
+        Some(Self {
+            tables: (self.tables.iter().map(Table::try_clone)).collect::<Option<_>>()?,
+            dump_id: Cell::new(0),
+            ..*self
+        })
+    }
+
+    pub fn report(&self) -> Report {
+        let tables = || self.tables.iter();
+        Report {
+            buckets: self.tables[0].shape.buckets,
+            tables: self.tables.len() as u64,
+            items: self.items,
+            deletes: self.deletes,
+            bucket_size: BUCKET_SLOTS.into(),
+            expansion: u64::from(self.doublings > 0) << self.doublings,
+            max_iterations: MAX_EVICTIONS.into(),
+            capacity: tables().map(|table| table.shape.capacity).sum(),
+            error_rate: Some(self.error_rate),
+            estimated_error_rate: (tables().map(|table| table.shape.error_rate(table.entries)))
+                .sum(),
+        }
+    }
+}

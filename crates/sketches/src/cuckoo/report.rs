@@ -1,0 +1,21 @@
+//! A filter's figures, as `CF.INFO` and `CF.DEBUG` give them.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Report {
+    /// Of the first table.
+    pub buckets: u64,
+    pub tables: u64,
+    /// Copies that have been added and not deleted.
+    pub items: u64,
+    /// A classic filter counts them from its last compaction.
+    pub deletes: u64,
+    pub bucket_size: u64,
+    pub expansion: u64,
+    pub max_iterations: u64,
+    /// Of all tables. For a classic filter it is their slots, which it never quite fills.
+    pub capacity: u64,
+    /// A classic filter promises none.
+    pub error_rate: Option<f64>,
+    /// The chance that an item which was never added exists now.
+    pub estimated_error_rate: f64,
+}

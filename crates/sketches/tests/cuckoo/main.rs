@@ -1,0 +1,5 @@
+mod chunks;
+mod classic;
+mod model;
+mod nested;
+mod support;
