@@ -1,20 +1,28 @@
-//! Bloom filters and IP range tables for Redis and Valkey.
+//! Bloom filters, RedisBloom's other sketches and IP range tables for Redis and Valkey.
 
-mod args;
+#![forbid(unsafe_code)]
+
 mod bloom;
-mod error;
-mod host;
+mod count_min;
+mod cuckoo;
 mod iprange;
 mod settings;
+mod t_digest;
+mod top_k;
 
-use error::Result;
-use host::{Arg, Loader};
+use bloomrange_host::{Module, export_module};
 
-fn load(loader: &mut Loader, args: &[Arg]) -> Result {
-    settings::load(loader, args)?;
-    if settings::bloom_commands() {
-        bloom::register(loader)?;
-        settings::register_for_filters(loader)?;
-    }
-    iprange::register(loader)
-}
+const BLOOMRANGE: Module = Module {
+    name: c"bloomrange",
+    version: env!("CARGO_PKG_VERSION"),
+    families: &[
+        &bloom::FAMILY,
+        &iprange::FAMILY,
+        &cuckoo::FAMILY,
+        &count_min::FAMILY,
+        &top_k::FAMILY,
+        &t_digest::FAMILY,
+    ],
+};
+
+export_module!(BLOOMRANGE);

@@ -1,20 +1,18 @@
-//! The settings, from `loadmodule` arguments and from `CONFIG`.
+//! The `bf-*` settings, which the sketches share with Bloom filters.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
+use bloomrange_base::Word;
 use bloomrange_bloom::{Kind, Spec};
-
-use crate::args::Word;
-use crate::error::{Result, quoted};
-use crate::host::{Arg, Loader, Setting, machine_memory};
+use bloomrange_host::{Family, MaxBytes, Setting, Switch};
 
 static ERROR_RATE: AtomicU64 = AtomicU64::new(0.01_f64.to_bits());
 static INITIAL_SIZE: AtomicU64 = AtomicU64::new(100);
 static EXPANSION: AtomicU32 = AtomicU32::new(2);
 static CLASSIC: AtomicBool = AtomicBool::new(false);
-static MAX_BYTES: AtomicU64 = AtomicU64::new(0);
-static BLOOM_COMMANDS: AtomicBool = AtomicBool::new(true);
+static MAX_BYTES: MaxBytes = MaxBytes::named("bf-max-bytes");
+static HAS_BF_COMMANDS: AtomicBool = AtomicBool::new(true);
 
 /// For filters created without `BF.RESERVE`.
 pub fn default_spec() -> Spec {
@@ -32,26 +30,37 @@ pub fn default_spec() -> Spec {
     }
 }
 
-pub fn max_bytes() -> u64 {
-    MAX_BYTES.load(Relaxed)
-}
+/// What the families that take RedisBloom's place have in common.
+pub const REDISBLOOM_FAMILY: Family = Family {
+    max_bytes: Some(&MAX_BYTES),
+    switch: Some(&BF_COMMANDS),
+    ..Family::EMPTY
+};
 
-pub fn bloom_commands() -> bool {
-    BLOOM_COMMANDS.load(Relaxed)
-}
+static BF_COMMANDS: Switch = Switch {
+    setting: Setting {
+        name: "bf-commands",
+        alias: None,
+        takes: "yes or no",
+        get: || {
+            if HAS_BF_COMMANDS.load(Relaxed) {
+                "yes"
+            } else {
+                "no"
+            }
+            .into()
+        },
+        set: |text| either(text, "yes", "no").map(|yes| HAS_BF_COMMANDS.store(yes, Relaxed)),
+    },
+    is_on: || HAS_BF_COMMANDS.load(Relaxed),
+    advice: "It may be RedisBloom or valkey-bloom. Remove that module, or load bloomrange with \
+             `bf-commands no` to get only IPRANGE.*",
+};
 
-const COMMANDS_SETTING: &[Setting] = &[Setting {
-    name: c"bf-commands",
-    load_only: true,
-    takes: "yes or no",
-    get: || if bloom_commands() { "yes" } else { "no" }.into(),
-    set: |text| either(text, "yes", "no").map(|yes| BLOOM_COMMANDS.store(yes, Relaxed)),
-}];
-
-const FILTER_SETTINGS: &[Setting] = &[
+pub const FILTER_SETTINGS: &[Setting] = &[
     Setting {
-        name: c"bf-error-rate",
-        load_only: false,
+        name: "bf-error-rate",
+        alias: Some("ERROR_RATE"),
         takes: "a number from 1e-24 to below 1",
         get: || default_spec().error_rate.to_string(),
         set: |text| {
@@ -62,8 +71,8 @@ const FILTER_SETTINGS: &[Setting] = &[
         },
     },
     Setting {
-        name: c"bf-initial-size",
-        load_only: false,
+        name: "bf-initial-size",
+        alias: Some("INITIAL_SIZE"),
         takes: "a whole number from 1 to 1099511627776",
         get: || default_spec().capacity.to_string(),
         set: |text| {
@@ -72,8 +81,8 @@ const FILTER_SETTINGS: &[Setting] = &[
         },
     },
     Setting {
-        name: c"bf-expansion-factor",
-        load_only: false,
+        name: "bf-expansion-factor",
+        alias: None,
         takes: "a whole number from 0 to 32768",
         get: || default_spec().expansion.to_string(),
         set: |text| {
@@ -82,8 +91,8 @@ const FILTER_SETTINGS: &[Setting] = &[
         },
     },
     Setting {
-        name: c"bf-layout",
-        load_only: false,
+        name: "bf-layout",
+        alias: None,
         takes: "blocked or classic",
         get: || {
             if CLASSIC.load(Relaxed) {
@@ -98,44 +107,13 @@ const FILTER_SETTINGS: &[Setting] = &[
         },
     },
     Setting {
-        name: c"bf-max-bytes",
-        load_only: false,
+        name: "bf-max-bytes",
+        alias: None,
         takes: "a size above zero, such as 1000000, 512mb or 4gb",
-        get: || max_bytes().to_string(),
-        set: |text| size_in_bytes(text).map(|bytes| MAX_BYTES.store(bytes, Relaxed)),
+        get: || MAX_BYTES.get().to_string(),
+        set: |text| size_in_bytes(text).map(|bytes| MAX_BYTES.set(bytes)),
     },
 ];
-
-const REDISBLOOM_NAMES: [(&str, &str); 2] = [
-    ("ERROR_RATE", "bf-error-rate"),
-    ("INITIAL_SIZE", "bf-initial-size"),
-];
-
-/// Applies the `loadmodule` arguments, and settles `bf-commands`.
-pub fn load(loader: &mut Loader, args: &[Arg]) -> Result {
-    MAX_BYTES.store(machine_memory() / 2, Relaxed);
-    args.chunks(2).try_for_each(apply_argument)?;
-    loader.register_settings(COMMANDS_SETTING)
-}
-
-/// Only with our own `BF.*`: on Redis 8, RedisBloom registers some of the same names.
-pub fn register_for_filters(loader: &mut Loader) -> Result {
-    loader.register_settings(FILTER_SETTINGS)?;
-    // That put `bf-commands` back to the argument's value, which redis.conf may have overruled.
-    BLOOM_COMMANDS.store(true, Relaxed);
-    Ok(())
-}
-
-fn apply_argument(pair: &[Arg]) -> Result {
-    let given = pair.first().map_or(&[][..], Arg::bytes);
-    let alias = REDISBLOOM_NAMES.iter().find(|(theirs, _)| given.is(theirs));
-    let name = alias.map_or(given, |(_, ours)| ours.as_bytes());
-    let setting = (COMMANDS_SETTING.iter().chain(FILTER_SETTINGS))
-        .find(|setting| name.eq_ignore_ascii_case(setting.name.to_bytes()))
-        .ok_or_else(|| format!("there is no setting {}", quoted(given)))?;
-    let applied = pair.get(1).and_then(|value| (setting.set)(value.bytes()));
-    applied.ok_or_else(|| format!("{} takes {}", quoted(given), setting.takes).into())
-}
 
 fn either(text: &[u8], yes: &str, no: &str) -> Option<bool> {
     (text.is(yes) || text.is(no)).then(|| text.is(yes))

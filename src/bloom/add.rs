@@ -1,33 +1,19 @@
-//! The commands that add items. All of them go through `add_to`.
+//! The commands that add items. These and `BF.BULKADD` all go through `add_to`.
 
-use std::ops::ControlFlow;
+use bloomrange_base::Result;
+use bloomrange_bloom::syntax::{self, AddOptions, Dialect};
+use bloomrange_bloom::{Added, Filter, Kind, Span, When};
+use bloomrange_host::{Arg, Args, Call, Change, Context, Part, Replay, Write};
 
-use bloomrange_bloom::{Added, Filter, Span, When};
+use super::answers::with_flags;
+use super::create::{create, spec_for};
+use super::expiry::turn_to;
+use super::{counters, hints, open};
 
-use super::answers::{Bitmap, with_flags};
-use super::create::{announce_creation, spec_for};
-use super::hints::Slot;
-use super::open;
-use super::parse::{self, AddOptions, Dialect};
-use super::payload::{BATCH, Payload};
-use crate::args::Word;
-use crate::error::{Error, Result};
-use crate::host::{Arg, Context, Part, Replay};
-
-/// What a command did, once its filter was open.
-struct Outcome {
-    added: Added,
-    /// The time that replicas need, if the filter is a window.
-    at: Option<u64>,
-}
-
-pub fn add(context: &Context, args: &[Arg]) -> Result {
-    let [name, item] = args else {
-        return Err(Error::Arity);
-    };
+pub fn add(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
     let mut present = [false];
-    let items = std::slice::from_ref(item);
-    match add_items(context, name, &AddOptions::default(), items, &mut present)? {
+    match add_items(context, name, None, args.rest(), &mut present)? {
         Some(Added {
             error: Some(error), ..
         }) => return Err(error.into()),
@@ -36,28 +22,28 @@ pub fn add(context: &Context, args: &[Arg]) -> Result {
     Ok(())
 }
 
-pub fn madd(context: &Context, args: &[Arg]) -> Result {
-    let [name, items @ ..] = args else {
-        return Err(Error::Arity);
-    };
-    if items.is_empty() {
-        return Err(Error::Arity);
-    }
-    add_and_reply(context, name, &AddOptions::default(), items)
+pub fn madd(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    add_and_reply(context, name, None, args.rest())
 }
 
-pub fn insert(context: &Context, args: &[Arg]) -> Result {
-    let [name, args @ ..] = args else {
-        return Err(Error::Arity);
-    };
-    let (options, items) = match parse::insert(args, Dialect::Strict) {
-        Err(_) if context.is_replayed() => parse::insert(args, Dialect::RedisBloom)?,
+pub fn insert(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    // We never replay `EX`, but to RedisBloom it is short for `EXPANSION`.
+    let (options, items) = match syntax::insert(args.clone(), Dialect::Strict) {
+        Ok(strict) if strict.0.create.ttl_seconds.is_none() => strict,
+        _ if context.is_replayed() => syntax::insert(args, Dialect::RedisBloom)?,
         strict => strict?,
     };
-    add_and_reply(context, name, &options, items)
+    add_and_reply(context, name, Some(&options), items)
 }
 
-fn add_and_reply(context: &Context, name: &Arg, options: &AddOptions, items: &[Arg]) -> Result {
+fn add_and_reply(
+    context: &mut Context,
+    name: &Arg,
+    options: Option<&AddOptions>,
+    items: &[Arg],
+) -> Result {
     with_flags(items.len(), |present| {
         let Some(added) = add_items(context, name, options, items, present)? else {
             context.reply_array(items.len());
@@ -76,147 +62,97 @@ fn add_and_reply(context: &Context, name: &Arg, options: &AddOptions, items: &[A
     })
 }
 
+/// `options` is `None` for a command that has only items.
 #[inline]
 fn add_items(
-    context: &Context,
+    context: &mut Context,
     name: &Arg,
-    options: &AddOptions,
+    options: Option<&AddOptions>,
     items: &[Arg],
     present: &mut [bool],
 ) -> Result<Option<Added>> {
-    let slot = Slot::prefetch(name, items);
-    let outcome = add_to(context, name, options, |filter, when| {
-        slot.remember(filter);
-        filter.add(items, when, context, present)
-    })?;
-    let Some(Outcome { added, at }) = outcome else {
-        return Ok(None);
-    };
-    if added.changed {
-        let taken = Part::Args(&items[..added.taken]);
-        let announce = |replay| context.announce(name, c"bf.add", replay);
-        match at {
-            Some(at) => announce(Replay::Command(
-                c"BF.INSERT",
-                &[
-                    Part::Bytes(b"AT"),
-                    Part::Integer(at),
-                    Part::Bytes(b"ITEMS"),
-                    taken,
-                ],
-            )),
-            // A replica has no limit, and would take the rest.
-            None if added.error.is_some() => announce(Replay::Command(c"BF.MADD", &[taken])),
-            None => announce(Replay::Verbatim),
-        }
-    }
-    Ok(Some(added))
-}
-
-pub fn bulk_add(context: &Context, args: &[Arg]) -> Result {
-    let (name, at, args) = match args {
-        [name, keyword, time, rest @ ..] if keyword.is("AT") => {
-            (name, Some(parse::time(time)?), rest)
-        }
-        [name, rest @ ..] => (name, None, rest),
-        [] => return Err(Error::Arity),
-    };
-    let payload = Payload::parse(args)?;
-    let mut answers = Bitmap::with_capacity(payload.items);
-    let options = AddOptions {
-        at,
-        ..AddOptions::default()
-    };
-    let outcome = add_to(context, name, &options, |filter, when| {
-        let (mut total, mut present) = (Added::default(), [false; BATCH]);
-        payload.for_each_batch(|items| {
-            let Added {
-                taken,
-                changed,
-                error,
-            } = filter.add(items, when, context, &mut present[..items.len()]);
-            answers.push(&present[..taken], |present| !present);
-            total = Added {
-                taken: total.taken + taken,
-                changed: total.changed || changed,
-                error,
-            };
-            if total.error.is_some() {
-                ControlFlow::Break(())
+    let leave_hint = hints::prefetch(name, items);
+    add_to(
+        context,
+        name,
+        options.unwrap_or(&AddOptions::default()),
+        |filter, when, write| {
+            leave_hint(filter);
+            let added = filter.add(items, when, &write.limit::<Filter>(), present);
+            if !added.changed {
+                return (Change::none(), added);
+            }
+            let taken = Part::Args(&items[..added.taken]);
+            let replay = if filter.span().is_some() {
+                let (at, items) = (Part::Integer(when.at), Part::Bytes(b"ITEMS"));
+                Replay::Command(c"BF.INSERT", &[Part::Bytes(b"AT"), at, items, taken])
+            } else if options.is_some() || added.error.is_some() {
+                // The options have done their work. And a replica has no limit, so it would take the rest.
+                Replay::Command(c"BF.MADD", &[taken])
             } else {
-                ControlFlow::Continue(())
-            }
-        });
-        total
-    })?;
-    let Some(Outcome { added, at }) = outcome else {
-        context.reply_nil();
-        return Ok(());
-    };
-    if added.changed {
-        let mut parts = at.map_or(Vec::new(), |at| vec![Part::Bytes(b"AT"), Part::Integer(at)]);
-        match (&added.error, args.split_last()) {
-            (Some(_), Some((_, mode))) => {
-                parts.extend([Part::Args(mode), Part::Bytes(payload.first(added.taken))])
-            }
-            _ => parts.push(Part::Args(args)),
-        }
-        context.announce(name, c"bf.add", Replay::Command(c"BF.BULKADD", &parts));
-    }
-    match added.error {
-        Some(error) => return Err(format!("ERR {error} after {} items", added.taken).into()),
-        None => context.reply_bytes(answers.bytes()),
-    }
-    Ok(())
+                Replay::Verbatim
+            };
+            (write.change(c"bf.add", replay), added)
+        },
+    )
 }
 
-/// Opens or creates the filter and runs `add` on it. `None` if `AT` is already outside the window.
+/// Opens or creates the filter, and runs `add` on it. `None` if `AT` is already outside the window.
 #[inline]
-fn add_to(
-    context: &Context,
+pub fn add_to(
+    context: &mut Context,
     name: &Arg,
     options: &AddOptions,
-    add: impl FnOnce(&mut Filter, When) -> Added,
-) -> Result<Option<Outcome>> {
-    let add_at = |filter: &mut Filter, when: Option<When>| {
-        let at = filter.span().and(when).map(|when| when.at);
-        when.map(|when| Outcome {
-            added: add(filter, when),
-            at,
-        })
-    };
-    let mut key = context.write(name);
-    if let Ok(Some(mut filter)) = key.get_mut::<Filter>() {
-        options.wishes.check_window(filter.span())?;
-        let when = resolve_time(context, filter.span(), options.at)?;
-        return Ok(add_at(&mut filter, when));
-    }
-    open::filter(&key)?;
-    if options.no_create {
-        return Err(open::NOT_FOUND.into());
-    }
-    let spec = spec_for(context, &options.wishes);
-    let mut filter = Filter::new(spec, context)?;
-    let when = resolve_time(context, filter.span(), options.at)?;
-    let outcome = add_at(&mut filter, when);
-    key.set(filter);
-    drop(key);
-    announce_creation(context, name, spec);
-    Ok(outcome)
+    add: impl FnOnce(&mut Filter, When, &Write) -> (Change, Added),
+) -> Result<Option<Added>> {
+    context.write(name, |key, write| {
+        let (mut change, when);
+        let filter = if let Ok(Some(filter)) = key.get_mut::<Filter>() {
+            options.create.check_window(filter.span())?;
+            (change, when) = (
+                Change::none(),
+                resolve_time(write, filter.span(), options.at)?,
+            );
+            filter
+        } else {
+            if open::filter(key)?.is_none() && options.no_create {
+                return Err(open::NOT_FOUND.into());
+            }
+            let spec = spec_for(write, &options.create);
+            let span = if let Kind::Window(span) = spec.kind {
+                Some(span)
+            } else {
+                None
+            };
+            when = resolve_time(write, span, options.at)?;
+            change = create(key, write, spec, &options.create)?;
+            open::existing_filter_mut(key)?
+        };
+        let Some(when) = when else {
+            return Ok((change, None));
+        };
+        // A replayed add has only its own time, and its primary has sent any turn before it.
+        if filter.span().is_some() && (options.at.is_none() || !write.is_replayed()) {
+            change = change.and(turn_to(when.now, filter, write));
+        }
+        let (addition, added) = add(filter, when, write);
+        counters::count(&added);
+        Ok((change.and(addition), Some(added)))
+    })
 }
 
 /// `None` if the time is already outside the window.
 #[inline]
-fn resolve_time(context: &Context, span: Option<Span>, at: Option<u64>) -> Result<Option<When>> {
+fn resolve_time(call: &Call, span: Option<Span>, at: Option<u64>) -> Result<Option<When>> {
     let Some(span) = span else {
         return at.map_or(Ok(Some(When { at: 0, now: 0 })), |_| {
             Err("ERR AT needs a filter with a window".into())
         });
     };
-    let now = context.now();
+    let now = call.now();
     match at {
         None => Ok(Some(When { at: now, now })),
-        Some(at) if context.is_replayed() => Ok(Some(When { at, now: at })),
+        Some(at) if call.is_replayed() => Ok(Some(When { at, now: at })),
         Some(at) if at > now + span.milliseconds() / u64::from(span.slices) => Err(format!(
             "ERR AT is more than a slice ahead of the server's clock, which reads {now}"
         )

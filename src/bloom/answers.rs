@@ -12,18 +12,26 @@ pub fn with_flags<R>(count: usize, work: impl FnOnce(&mut [bool]) -> R) -> R {
     }
 }
 
-/// Answers in the order of `GETBIT`: the first is the top bit of the first byte.
-pub struct Bitmap(Vec<u8>);
+/// The reply to a bulk call: a `0` or `1` character for each item, or a bit in the order of
+/// `GETBIT`, where the first is the top bit of the first byte.
+pub struct Answers {
+    bytes: Vec<u8>,
+    is_text: bool,
+}
 
-impl Bitmap {
-    pub fn with_capacity(answers: usize) -> Self {
-        Self(Vec::with_capacity(answers.div_ceil(8)))
+impl Answers {
+    pub fn new(count: usize, is_text: bool) -> Self {
+        let bytes = Vec::with_capacity(if is_text { count } else { count.div_ceil(8) });
+        Self { bytes, is_text }
     }
 
     /// Each call starts a new byte.
     #[inline]
     pub fn push(&mut self, flags: &[bool], answer: impl Fn(bool) -> bool) {
-        self.0.extend(flags.chunks(8).map(|flags| {
+        if self.is_text {
+            return (self.bytes).extend(flags.iter().map(|&flag| b'0' + u8::from(answer(flag))));
+        }
+        self.bytes.extend(flags.chunks(8).map(|flags| {
             let mut byte = 0_u8;
             let bits = byte.view_bits_mut::<Msb0>();
             flags
@@ -35,6 +43,6 @@ impl Bitmap {
     }
 
     pub fn bytes(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 }

@@ -1,58 +1,52 @@
 //! A filter in pieces: `BF.SCANDUMP` and `BF.LOADCHUNK`.
 
-use bloomrange_bloom::{Filter, Progress, Upload};
+use bloomrange_base::{Result, Word};
+use bloomrange_bloom::{Filter, Loaded, Upload};
+use bloomrange_host::{Args, Call, Context, KeyMut, Replay};
 
 use super::open;
-use crate::args::Word;
-use crate::error::{Error, Result};
-use crate::host::{Arg, Context, Replay, WritableKey};
 
-pub fn scandump(context: &Context, args: &[Arg]) -> Result {
-    let [name, cursor] = args else {
-        return Err(Error::Arity);
-    };
+pub fn scandump(context: &mut Context, mut args: Args) -> Result {
+    let [name, cursor] = args.required();
     let key = context.read(name);
     let filter = open::existing_filter(&key)?;
     let cursor = cursor.integer().ok_or("Second argument must be numeric")?;
-    let chunk = filter.dump(cursor.cast_unsigned())?;
-    context.reply_array(2);
-    context.reply_integer(chunk.as_ref().map_or(0, |chunk| chunk.cursor));
-    context.reply_bytes(chunk.as_ref().map_or(&[], |chunk| &chunk.data));
+    context.reply_chunk(&filter.dump(cursor.cast_unsigned())?.unwrap_or_default());
     Ok(())
 }
 
-pub fn loadchunk(context: &Context, args: &[Arg]) -> Result {
-    let [name, cursor, data] = args else {
-        return Err(Error::Arity);
-    };
+pub fn loadchunk(context: &mut Context, mut args: Args) -> Result {
+    let [name, cursor, data] = args.required();
     let cursor = cursor
         .integer()
-        .ok_or("ERR Second argument must be numeric")?
-        .cast_unsigned();
-    take_chunk(context, context.write(name), cursor, data.bytes())?;
-    context.announce(name, c"bf.loadchunk", Replay::Verbatim);
+        .ok_or("ERR Second argument must be numeric")?;
+    context.write(name, |key, write| {
+        take_chunk(key, write, cursor.cast_unsigned(), data.bytes())?;
+        Ok((write.change(c"bf.loadchunk", Replay::Verbatim), ()))
+    })?;
     context.reply_ok();
     Ok(())
 }
 
-fn take_chunk(context: &Context, mut key: WritableKey, cursor: u64, data: &[u8]) -> Result {
-    if let Ok(Some(mut filter)) = key.get_mut::<Filter>() {
-        return match context.is_replayed() {
+fn take_chunk(key: &mut KeyMut, call: &Call, cursor: u64, data: &[u8]) -> Result {
+    if let Ok(Some(filter)) = key.get_mut::<Filter>() {
+        return match call.is_replayed() {
             true => Ok(filter.patch_classic(cursor, data)?),
             false => Err("ERR received bad data: the key already holds a whole filter".into()),
         };
     }
+    let limit = call.limit::<Filter>();
     let new_value = match key.get_mut::<Upload>()? {
         Some(_) if Upload::is_header(cursor, data) => {
             return Err("ERR the key holds an unfinished load: DEL it to start again".into());
         }
-        Some(mut upload) => upload.push(cursor, data)?.map(Progress::Whole),
-        None if Upload::is_header(cursor, data) => Some(Upload::begin(cursor, data, context)?),
+        Some(upload) => upload.push(cursor, data, &limit)?.map(Loaded::Whole),
+        None if Upload::is_header(cursor, data) => Some(Upload::begin(cursor, data, &limit)?),
         None => return Err(open::NOT_FOUND.into()),
     };
     match new_value {
-        Some(Progress::Whole(filter)) => key.set(filter),
-        Some(Progress::Partial(upload)) => key.set(upload),
+        Some(Loaded::Whole(filter)) => key.set(filter),
+        Some(Loaded::Partial(upload)) => key.set(upload),
         None => {}
     }
     Ok(())

@@ -1,13 +1,17 @@
 //! The table of `BF.*` commands.
 
-use super::{add, chunks, create, exists, info};
-use crate::host::{Access, Command, Keys, Param};
+use bloomrange_host::{Access, Command, Entry, Keys, Param, commands};
+
+use super::{add, bulk, chunks, clear, create, exists, expiry, info, merge};
 
 const ITEM: Param = Param::string(c"item");
 const PAYLOAD: Param = Param::string(c"payload");
 const CURSOR: Param = Param::integer(c"cursor");
 const EXPANSION: Param = Param::integer(c"expansion").after(c"EXPANSION").optional();
 const NONSCALING: Param = Param::flag(c"NONSCALING").optional();
+const NOCREATE: Param = Param::flag(c"NOCREATE").optional();
+const TEXT: Param = Param::flag(c"TEXT").optional();
+const EX: Param = Param::integer(c"seconds").after(c"EX").optional();
 const AT: Param = Param::integer(c"unix-ms").after(c"AT").optional();
 const WINDOW: Param = Param::block(
     c"window",
@@ -33,7 +37,7 @@ const FRAMING: Param = Param::one_of(
     ],
 );
 
-pub const COMMANDS: &[Command] = &[
+pub const COMMANDS: &[Entry] = commands![
     Command {
         name: c"bf.reserve",
         run: create::reserve,
@@ -50,6 +54,7 @@ pub const COMMANDS: &[Command] = &[
             EXPANSION,
             NONSCALING,
             WINDOW,
+            EX,
             LAYOUT,
         ],
     },
@@ -89,23 +94,24 @@ pub const COMMANDS: &[Command] = &[
             Param::integer(c"capacity").after(c"CAPACITY").optional(),
             Param::double(c"error").after(c"ERROR").optional(),
             EXPANSION,
-            Param::flag(c"NOCREATE").optional(),
+            NOCREATE,
             NONSCALING,
             WINDOW,
+            EX,
             AT,
             ITEM.after(c"ITEMS").repeated(),
         ],
     },
     Command {
         name: c"bf.bulkadd",
-        run: add::bulk_add,
+        run: bulk::bulk_add,
         arity: -4,
         access: Access::Write,
         fast: false,
         keys: Keys::First,
         summary: c"Adds the items of one payload, and replies with a bitmap of the new ones",
         complexity: c"O(sub-filters) for each item",
-        params: &[Param::KEY, AT, FRAMING, PAYLOAD],
+        params: &[Param::KEY, NOCREATE, TEXT, AT, FRAMING, PAYLOAD],
     },
     Command {
         name: c"bf.exists",
@@ -131,14 +137,14 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: c"bf.bulkexists",
-        run: exists::bulk_exists,
+        run: bulk::bulk_exists,
         arity: -4,
         access: Access::Read,
         fast: false,
         keys: Keys::First,
         summary: c"Replies with a bitmap of the payload's items that may have been added",
         complexity: c"O(sub-filters) for each item",
-        params: &[Param::KEY, FRAMING, PAYLOAD],
+        params: &[Param::KEY, NOCREATE, TEXT, FRAMING, PAYLOAD],
     },
     Command {
         name: c"bf.existsin",
@@ -200,7 +206,7 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: c"bf.merge",
-        run: create::merge,
+        run: merge::merge,
         arity: -3,
         access: Access::Write,
         fast: false,
@@ -211,7 +217,7 @@ pub const COMMANDS: &[Command] = &[
     },
     Command {
         name: c"bf.clear",
-        run: create::clear,
+        run: clear::clear,
         arity: 2,
         access: Access::Delete,
         fast: false,
@@ -219,6 +225,17 @@ pub const COMMANDS: &[Command] = &[
         summary: c"Empties a filter, and keeps its parameters and TTL",
         complexity: c"O(sub-filters)",
         params: &[Param::KEY],
+    },
+    Command {
+        name: c"bf.turn",
+        run: expiry::turn,
+        arity: 3,
+        access: Access::Delete,
+        fast: true,
+        keys: Keys::First,
+        summary: c"Frees a window's expired slices; a primary sends it to its replicas",
+        complexity: c"O(slices)",
+        params: &[Param::KEY, Param::integer(c"unix-ms")],
     },
     Command {
         name: c"bf.scandump",

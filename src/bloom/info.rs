@@ -2,12 +2,11 @@
 
 use std::ffi::CStr;
 
+use bloomrange_base::{Result, Value, Word};
 use bloomrange_bloom::{Filter, LinkReport};
+use bloomrange_host::{Args, Context};
 
 use super::open;
-use crate::args::Word;
-use crate::error::{Error, Result};
-use crate::host::{Arg, Context};
 
 enum Figure {
     Count(Option<u64>),
@@ -15,10 +14,8 @@ enum Figure {
     Word(&'static CStr),
 }
 
-pub fn card(context: &Context, args: &[Arg]) -> Result {
-    let [name] = args else {
-        return Err(Error::Arity);
-    };
+pub fn card(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
     let key = context.read(name);
     let filter = open::filter(&key)?;
     context.reply_integer(filter.map_or(0, |filter| {
@@ -27,10 +24,9 @@ pub fn card(context: &Context, args: &[Arg]) -> Result {
     Ok(())
 }
 
-pub fn info(context: &Context, args: &[Arg]) -> Result {
-    let ([name] | [name, _]) = args else {
-        return Err(Error::Arity);
-    };
+pub fn info(context: &mut Context, mut args: Args) -> Result {
+    let ([name], field) = (args.required(), args.next());
+    args.end()?;
     let key = context.read(name);
     let filter = open::existing_filter(&key)?;
     let now = open::now_for(context, filter);
@@ -47,7 +43,7 @@ pub fn info(context: &Context, args: &[Arg]) -> Result {
     ]
     .map(|(label, count)| (label, Figure::Count(count)));
 
-    match args.get(1) {
+    match field {
         None => reply_fields(context, &fields),
         Some(word) if word.is("FULL") => {
             let all: Vec<_> = fields
@@ -117,10 +113,8 @@ fn reply_figure(context: &Context, figure: &Figure) {
     }
 }
 
-pub fn debug(context: &Context, args: &[Arg]) -> Result {
-    let [name] = args else {
-        return Err(Error::Arity);
-    };
+pub fn debug(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
     let key = context.read(name);
     let filter = open::existing_filter(&key)?;
     let now = open::now_for(context, filter);

@@ -1,30 +1,35 @@
-//! The `BF.*` commands and their data types.
+//! The `BF.*` commands.
 
 mod add;
 mod answers;
+mod bulk;
 mod chunks;
+mod clear;
 mod commands;
+mod counters;
 mod create;
 mod exists;
+mod expiry;
 mod hints;
 mod info;
-mod limit;
+mod merge;
 mod open;
-mod parse;
-mod payload;
-mod redisbloom_rdb;
-mod stored;
+mod replay;
 
 use bloomrange_bloom::{Filter, Upload};
+use bloomrange_host::{Family, Type};
 
-use crate::error::Result;
-use crate::host::Loader;
+use crate::settings;
 
-pub fn register(loader: &mut Loader) -> Result {
-    loader.register_commands(c"bloom", commands::COMMANDS).or(Err(
-        "another module, such as RedisBloom or valkey-bloom, has the BF.* commands. Remove that \
-         module, or load bloomrange with `bf-commands no` to get only IPRANGE.*",
-    ))?;
-    loader.register_type::<Filter>()?;
-    loader.register_type::<Upload>()
-}
+pub static FAMILY: Family = Family {
+    category: c"bloom",
+    commands: commands::COMMANDS,
+    types: &[
+        Type::of::<Filter, 0>().with_upkeep(expiry::upkeep),
+        Type::of::<Filter, 1>(),
+        Type::of::<Upload, 0>(),
+    ],
+    settings: settings::FILTER_SETTINGS,
+    counters: &[&counters::FROM_DEFAULTS, &counters::GROWN, &counters::FULL],
+    ..settings::REDISBLOOM_FAMILY
+};

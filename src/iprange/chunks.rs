@@ -2,19 +2,17 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use bloomrange_base::Result;
+use bloomrange_host::{Args, Context, Replay};
 use bloomrange_iptable::{Bookmarks, Stored};
 
 use super::syntax::chunk_cursor;
 use super::value::{Ranges, refusal, table, within_limits};
-use crate::error::{Error, Result};
-use crate::host::{Arg, Context, Replay};
 
 static BOOKMARKS: Mutex<Bookmarks> = Mutex::new(Bookmarks::new());
 
-pub fn scandump(context: &Context, args: &[Arg]) -> Result {
-    let [name, cursor] = args else {
-        return Err(Error::Arity);
-    };
+pub fn scandump(context: &mut Context, mut args: Args) -> Result {
+    let [name, cursor] = args.required();
     let cursor = chunk_cursor(cursor)?;
     let key = context.read(name);
     let table = table(&key)?.ok_or("ERR no such key")?;
@@ -29,23 +27,18 @@ pub fn scandump(context: &Context, args: &[Arg]) -> Result {
     Ok(())
 }
 
-pub fn loadchunk(context: &Context, args: &[Arg]) -> Result {
-    let [name, cursor, data] = args else {
-        return Err(Error::Arity);
-    };
+pub fn loadchunk(context: &mut Context, mut args: Args) -> Result {
+    let [name, cursor, data] = args.required();
     let (cursor, data) = (Some(chunk_cursor(cursor)?), data.bytes());
-    let mut key = context.write(name);
-    let continued = key.get_mut::<Ranges>()?.map(|mut ranges| {
-        within_limits(context, |limits| ranges.0.load_chunk(cursor, data, limits))
-    });
-    continued.unwrap_or_else(|| {
-        within_limits(context, |limits| {
-            Stored::from_first_chunk(cursor, data, limits)
-        })
-        .map(|stored| key.set(Ranges(stored)))
+    context.write(name, |key, write| {
+        if let Some(ranges) = key.get_mut::<Ranges>()? {
+            within_limits(write, |limits| ranges.0.load_chunk(cursor, data, limits))?;
+        } else {
+            let first = |limits: &_| Stored::from_first_chunk(cursor, data, limits);
+            key.set(Ranges(within_limits(write, first)?));
+        }
+        Ok((write.change(c"iprange.loadchunk", Replay::Verbatim), ()))
     })?;
-    drop(key);
-    context.announce(name, c"iprange.loadchunk", Replay::Verbatim);
     context.reply_ok();
     Ok(())
 }

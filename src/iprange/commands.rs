@@ -2,8 +2,9 @@
 
 use std::ffi::CStr;
 
+use bloomrange_host::{Access, Command, Entry, Keys, Param, commands};
+
 use super::{chunks, inspect, lookup, write};
-use crate::host::{Access, Command, Keys, Param};
 
 const ONE_SEARCH: &CStr = c"O(D log N), for N ranges that nest D deep";
 
@@ -31,7 +32,7 @@ const EXPIRY: Param = Param::one_of(
 )
 .optional();
 
-pub static COMMANDS: &[Command] = &[
+pub const COMMANDS: &[Entry] = commands![
     Command {
         name: c"iprange.set",
         run: write::set,

@@ -1,19 +1,20 @@
 //! Looking at a whole table: `SCAN`, `CARD` and `INFO`.
 
+use bloomrange_base::Result;
+use bloomrange_host::{Args, Context};
 use bloomrange_iptable::{Entry, Range, Table};
 
 use super::lookup::reply_record;
 use super::syntax::{SCAN_START, Scan};
 use super::value::{now_for, table};
-use crate::error::{Error, Result};
-use crate::host::{Arg, Context};
 
 /// Whatever `COUNT` says, a page ends after a few milliseconds' work. Passing an expired range
 /// costs 1, and so does each string in the reply and each 64 bytes.
 const PAGE_BUDGET: usize = 60_000;
 
-pub fn scan(context: &Context, args: &[Arg]) -> Result {
-    let (name, args) = args.split_first().ok_or(Error::Arity)?;
+pub fn scan(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    let args = args.rest();
     let scan = Scan::parse(args)?;
     let key = context.read(name);
     let table = table(&key)?;
@@ -54,19 +55,15 @@ fn page<'a>(table: &'a Table, scan: &Scan, now: u64) -> (Vec<Entry<'a>>, Option<
     (page, None)
 }
 
-pub fn card(context: &Context, args: &[Arg]) -> Result {
-    let [name] = args else {
-        return Err(Error::Arity);
-    };
+pub fn card(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
     let key = context.read(name);
     context.reply_integer(table(&key)?.map_or(0, |table| table.counts(context.now()).live()));
     Ok(())
 }
 
-pub fn info(context: &Context, args: &[Arg]) -> Result {
-    let [name] = args else {
-        return Err(Error::Arity);
-    };
+pub fn info(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
     let key = context.read(name);
     let table = table(&key)?.ok_or("ERR no such key")?;
     let counts = table.counts(context.now());

@@ -1,14 +1,15 @@
 //! Looking addresses up: `GET`, `MGET`, `EXISTS` and `MATCHES`.
 
+use bloomrange_base::Result;
+use bloomrange_host::{Arg, Args, Context};
 use bloomrange_iptable::{EXPIRES_AT_FIELD, Entry, RANGE_FIELD};
 
 use super::syntax::{self, Lookup};
 use super::value::{now_for, table};
-use crate::error::{Error, Result};
-use crate::host::{Arg, Context};
 
-pub fn get(context: &Context, args: &[Arg]) -> Result {
-    let (name, args) = args.split_first().ok_or(Error::Arity)?;
+pub fn get(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    let args = args.rest();
     let lookup = Lookup::parse(args)?;
     let address = lookup.only_address()?;
     let key = context.read(name);
@@ -18,8 +19,9 @@ pub fn get(context: &Context, args: &[Arg]) -> Result {
     Ok(())
 }
 
-pub fn mget(context: &Context, args: &[Arg]) -> Result {
-    let (name, args) = args.split_first().ok_or(Error::Arity)?;
+pub fn mget(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    let args = args.rest();
     let lookup = Lookup::parse(args)?;
     let key = context.read(name);
     let table = table(&key)?;
@@ -47,10 +49,8 @@ pub fn mget(context: &Context, args: &[Arg]) -> Result {
     Ok(())
 }
 
-pub fn exists(context: &Context, args: &[Arg]) -> Result {
-    let [name, address] = args else {
-        return Err(Error::Arity);
-    };
+pub fn exists(context: &mut Context, mut args: Args) -> Result {
+    let [name, address] = args.required();
     let address = syntax::address(address)?;
     let key = context.read(name);
     let table = table(&key)?;
@@ -60,10 +60,8 @@ pub fn exists(context: &Context, args: &[Arg]) -> Result {
     Ok(())
 }
 
-pub fn matches(context: &Context, args: &[Arg]) -> Result {
-    let [name, address] = args else {
-        return Err(Error::Arity);
-    };
+pub fn matches(context: &mut Context, mut args: Args) -> Result {
+    let [name, address] = args.required();
     let address = syntax::address(address)?;
     let key = context.read(name);
     let table = table(&key)?;

@@ -1,4 +1,4 @@
-//! The `IPRANGE.*` commands and their data type.
+//! The `IPRANGE.*` commands.
 
 mod chunks;
 mod commands;
@@ -8,11 +8,12 @@ mod syntax;
 mod value;
 mod write;
 
-use crate::error::Result;
-use crate::host::Loader;
+use bloomrange_host::{Family, Type};
 
-pub fn register(loader: &mut Loader) -> Result {
-    loader.register_type::<value::Ranges>()?;
-    loader.allow_deferred_drops();
-    loader.register_commands(c"iprange", commands::COMMANDS)
-}
+pub static FAMILY: Family = Family {
+    category: c"iprange",
+    commands: commands::COMMANDS,
+    types: &[Type::of::<value::Ranges, 0>().with_upkeep(write::upkeep)],
+    counters: &[&write::EXPIRED],
+    ..Family::EMPTY
+};

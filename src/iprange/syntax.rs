@@ -1,9 +1,7 @@
 //! The arguments of `IPRANGE.*`, from the one after the key. Nothing here calls the server.
 
+use bloomrange_base::{Error, Result, Word, quoted};
 use bloomrange_iptable::{Address, Field, Limits, MAX_EXPIRY, Range, Spelling};
-
-use crate::args::Word;
-use crate::error::{Error, Result, quoted};
 
 const DEFAULT_SCAN_COUNT: usize = 10;
 

@@ -1,15 +1,11 @@
 //! The `br-ranges` type: what a key holds, and how the server saves, copies and frees it.
 
-use bloomrange_iptable::{Defragmenter, Limits, Stored, Table};
-
-use crate::error::{Error, Result};
-use crate::host::{
-    AofWriter, Context, Defrag, Digest, Key, Part, RdbReader, RdbWriter, Registration,
-    SLOW_TO_FREE, Value, drop_in_background,
+use bloomrange_base::catalog::IP_TABLE;
+use bloomrange_base::{
+    Chunk, Defragmenter, Error, Limit, RdbReader, RdbWriter, Result, StoredType, Value,
 };
-
-const RDB_VERSION: u32 = 1;
-static TYPE: [Registration; 1] = [Registration::new(c"br-ranges", RDB_VERSION, "ip_table")];
+use bloomrange_host::{Call, Key};
+use bloomrange_iptable::{Limits, Stored, Table};
 
 const UNFINISHED: &str =
     "ERR the table is still being loaded: send its remaining chunks, or delete the key";
@@ -33,7 +29,7 @@ pub fn table<'a>(key: &'a Key<'_>) -> Result<Option<&'a Table>> {
 
 /// The time for a read. Where nothing expires, any time will do, and the clock is not asked.
 #[inline]
-pub fn now_for(context: &Context, table: Option<&Table>) -> u64 {
+pub fn now_for(context: &Call, table: Option<&Table>) -> u64 {
     if table.is_some_and(Table::has_expiries) {
         context.now()
     } else {
@@ -48,7 +44,7 @@ pub fn refusal(cause: impl std::error::Error) -> Error {
 /// Tries a write under the clients' limits, and again without them if it is a replayed one. Asking
 /// where a command came from is costly, and a refused write changes nothing.
 pub fn within_limits<T, E: std::error::Error>(
-    context: &Context,
+    context: &Call,
     mut write: impl FnMut(&Limits) -> std::result::Result<T, E>,
 ) -> Result<T> {
     match write(&Limits::CLIENT) {
@@ -66,11 +62,9 @@ fn end_mark(stored: &Stored) -> u64 {
 }
 
 impl Value for Ranges {
-    fn registrations() -> &'static [Registration] {
-        &TYPE
-    }
+    const TYPES: &'static [&'static StoredType] = &[&IP_TABLE];
 
-    fn save(&self, rdb: &mut RdbWriter) {
+    fn save(&self, rdb: &mut impl RdbWriter) {
         for chunk in self.0.chunks() {
             rdb.unsigned(CHUNK_FOLLOWS);
             rdb.bytes(&chunk.data);
@@ -78,8 +72,13 @@ impl Value for Ranges {
         rdb.unsigned(end_mark(&self.0));
     }
 
-    fn load(rdb: &mut RdbReader, _: &Registration, version: u32) -> Result<Self> {
-        if version != RDB_VERSION {
+    fn load(
+        rdb: &mut impl RdbReader,
+        _: &StoredType,
+        version: u32,
+        _: &impl Limit,
+    ) -> Result<Self> {
+        if version != IP_TABLE.version {
             return Err(format!("version {version} needs a newer bloomrange").into());
         }
         let mut load: Option<Stored> = None;
@@ -98,54 +97,42 @@ impl Value for Ranges {
         }
     }
 
-    fn rewrite(&self, aof: &mut AofWriter) {
-        for chunk in self.0.chunks() {
-            let parts = [
-                Part::Integer(chunk.cursor.cast_unsigned()),
-                Part::Bytes(&chunk.data),
-            ];
-            aof.emit(c"IPRANGE.LOADCHUNK", &parts);
-        }
+    fn chunks(&self) -> impl Iterator<Item = Chunk> {
+        self.0.chunks().map(|chunk| Chunk {
+            cursor: chunk.cursor.cast_unsigned(),
+            data: chunk.data,
+        })
     }
 
-    fn digest(&self, digest: &mut Digest) {
-        self.0.chunks().for_each(|chunk| digest.bytes(&chunk.data));
+    fn digest(&self, mut digest: impl FnMut(&[u8])) {
+        self.0.chunks().for_each(|chunk| digest(&chunk.data));
     }
 
-    fn memory(&self) -> usize {
-        self.0.memory()
+    fn memory(&self) -> u64 {
+        self.0.memory() as u64
     }
 
-    fn copy(&self) -> Option<Self> {
+    fn try_clone(&self) -> Option<Self> {
         Some(Self(self.0.clone()))
     }
 
-    fn defrag(&mut self, defrag: &mut Defrag) -> bool {
-        let resume_at = self.0.defragment(defrag.cursor(), defrag);
-        defrag.set_cursor(resume_at.unwrap_or(0));
-        resume_at.is_some()
+    fn defragment(&mut self, cursor: u64, defragmenter: &mut impl Defragmenter) -> Option<u64> {
+        self.0.defragment(cursor, &mut Adapter(defragmenter))
     }
 }
 
-/// `DEL`, expiry, and the `RENAME` that ends an import all free on the main thread by default.
-impl Drop for Ranges {
-    fn drop(&mut self) {
-        if self.0.memory() >= SLOW_TO_FREE {
-            drop_in_background(std::mem::take(&mut self.0));
-        }
-    }
-}
+struct Adapter<'a, D>(&'a mut D);
 
-impl Defragmenter for Defrag {
+impl<D: Defragmenter> bloomrange_iptable::Defragmenter for Adapter<'_, D> {
     fn move_slice<T>(&mut self, block: &mut Box<[T]>) {
-        self.relocate_slice(block);
+        self.0.move_slice(block);
     }
 
     fn move_box<T>(&mut self, block: &mut Box<T>) {
-        self.relocate(block);
+        self.0.move_box(block);
     }
 
     fn out_of_time(&mut self) -> bool {
-        self.should_stop()
+        self.0.out_of_time()
     }
 }

@@ -1,4 +1,4 @@
-//! Beside a running RedisBloom. These tests do nothing unless `REDISBLOOM_SO` is set.
+//! Beside a running RedisBloom.
 
 use std::fs;
 
@@ -6,15 +6,6 @@ use bloomrange_testkit::{Config, Server, module_path, redisbloom_path};
 use fastrand::Rng;
 
 use crate::support::*;
-
-/// The peer is built for Redis 8.
-fn peer() -> Option<Config> {
-    let path = redisbloom_path().filter(|_| !Server::is_valkey());
-    if path.is_none() {
-        eprintln!("skipped: this needs REDISBLOOM_SO and Redis 8");
-    }
-    Some(Config::bare().module(&path?, ""))
-}
 
 fn random_command(random: &mut Rng) -> Vec<String> {
     let mut pick = |words: &[&str]| words[random.usize(..words.len())].to_owned();
@@ -71,8 +62,9 @@ fn random_command(random: &mut Rng) -> Vec<String> {
 }
 
 #[test]
+#[ignore = "needs REDISBLOOM_SO"]
 fn random_commands_give_the_same_replies_and_bytes_in_the_classic_layout() {
-    let Some(peer) = peer() else { return };
+    let peer = Config::redisbloom();
     let servers = [
         peer.start(),
         Config::with_module_args("bf-layout classic").start(),
@@ -103,8 +95,9 @@ fn random_commands_give_the_same_replies_and_bytes_in_the_classic_layout() {
 }
 
 #[test]
+#[ignore = "needs REDISBLOOM_SO"]
 fn the_oldest_filters_hash_and_grow_as_they_do_in_redisbloom() {
-    let Some(peer) = peer() else { return };
+    let peer = Config::redisbloom();
     let servers = [
         peer.start(),
         Config::default()
@@ -131,8 +124,9 @@ fn the_oldest_filters_hash_and_grow_as_they_do_in_redisbloom() {
 }
 
 #[test]
+#[ignore = "needs REDISBLOOM_SO"]
 fn a_replica_of_redisbloom_has_every_item_and_serves_after_promotion() {
-    let Some(peer) = peer() else { return };
+    let peer = Config::redisbloom();
     let primary = peer.start();
     let mut client = primary.client();
     add(&mut client, "synced", 0..5_000);
@@ -162,8 +156,9 @@ fn a_replica_of_redisbloom_has_every_item_and_serves_after_promotion() {
 }
 
 #[test]
+#[ignore = "needs REDISBLOOM_SO"]
 fn classic_filters_go_back_by_rdb_aof_replication_and_chunks() {
-    let Some(peer) = peer() else { return };
+    let peer = Config::redisbloom();
     let ours = Config::with_module_args("bf-layout classic")
         .line("appendonly yes")
         .line("appendfsync always")
@@ -196,8 +191,9 @@ fn classic_filters_go_back_by_rdb_aof_replication_and_chunks() {
 }
 
 #[test]
+#[ignore = "needs REDISBLOOM_SO"]
 fn redisbloom_refuses_a_blocked_filter() {
-    let Some(peer) = peer() else { return };
+    let peer = Config::redisbloom();
     let (ours, theirs) = (Server::start(), peer.start());
     let (mut client, mut other) = (ours.client(), theirs.client());
     add(&mut client, "blocked", 0..1_000);
@@ -218,8 +214,9 @@ fn redisbloom_refuses_a_blocked_filter() {
 }
 
 #[test]
+#[ignore = "needs REDISBLOOM_SO"]
 fn beside_redisbloom_it_needs_bf_commands_no_and_the_log_says_so() {
-    let Some(peer) = peer() else { return };
+    let peer = Config::redisbloom();
     let log = peer
         .clone()
         .module(&module_path(), "")

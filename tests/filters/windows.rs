@@ -14,12 +14,14 @@ fn ordinary_commands_work_on_a_window_and_it_forgets_without_a_write() {
     let before_add = now();
     let answers: Vec<bool> = client.get("BF.MADD bans a a");
     assert_eq!(answers, [true, false]);
+    server.pause_writes();
     let digest = client.digest();
     wait_until("the item is forgotten", || {
         client.int("BF.EXISTS bans a") == 0
     });
     assert!(now() >= before_add + 1000);
     assert_eq!((client.int("BF.CARD bans"), client.digest()), (0, digest));
+    client.run("CLIENT UNPAUSE");
     assert_eq!(client.int("BF.ADD bans a"), 1);
 }
 
@@ -82,14 +84,15 @@ fn a_turning_window_is_the_same_on_a_replica_and_after_every_kind_of_restart() {
         client.run(&format!("BF.ADD window item:{}", next / 3));
         next += 50;
     }
+    primary.pause_writes();
     replica.await_sync_with(&primary);
     let digest = client.digest();
     assert_eq!(replica.client().digest(), digest);
 
-    primary.restart();
+    primary.restart_without_upkeep();
     assert_eq!(primary.client().digest(), digest);
     primary.client().rewrite_aof();
-    primary.restart();
+    primary.restart_without_upkeep();
     primary.client().run("DEBUG RELOAD");
     assert_eq!(primary.client().digest(), digest);
 }

@@ -52,6 +52,7 @@ pub fn commands_flagged(client: &mut Client, flag: &str) -> Vec<String> {
             let name: String = redis::from_redis_value_ref(&row[0]).unwrap();
             let flags: Vec<String> = redis::from_redis_value_ref(&row[2]).unwrap();
             let is_ours = name.starts_with("bf.") || name.starts_with("iprange.");
+            let is_ours = is_ours && name != "bf.turn";
             (is_ours && flags.iter().any(|found| found == flag)).then_some(name)
         })
         .collect();

@@ -1,18 +1,18 @@
 //! The hot loops. Items go through in groups, so that their cache misses overlap.
 
 use arrayvec::ArrayVec;
+use bloomrange_base::prefetch;
 use multiversion::multiversion;
 
-use crate::cpu::prefetch;
 use crate::hash::{Hash, Hashing};
 use crate::layout::Layout;
 use crate::link::Link;
 
 /// The most items that are worked on together.
 pub const GROUP: usize = 128;
-/// How many cache lines an insertion asks for ahead of the one that it is setting.
+/// How many cache lines an insertion prefetches ahead of the one that it is setting.
 const LINES_AHEAD: usize = 64;
-/// A lone item asks for so many of each link's lines before it tests any.
+/// A lone item prefetches so many of each link's lines before it tests any.
 const STEPS_AT_ONCE: u32 = 4;
 
 pub trait Links<'a, L: 'a>: Iterator<Item = &'a Link<L>> + Clone {}
@@ -56,7 +56,7 @@ pub fn add<'a, 'b, L: Layout>(
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+bmi2", "x86_64+avx2+bmi2"))]
 fn contains_one<'a, L: Layout>(links: impl Links<'a, L>, item: &[u8]) -> bool {
     let hash = hashing(links.clone()).hash(item);
-    ask_for_lines(links.clone(), hash);
+    prefetch_links(links.clone(), hash);
     any_holds(links, hash)
 }
 
@@ -69,9 +69,9 @@ fn add_one<'a, 'b, L: Layout>(
 ) -> Option<bool> {
     let hash = hashing_for_add(newest, older.clone(), others.clone()).hash(item);
     let layout = newest.plan.layout;
-    ask_for_steps(layout, newest.bytes(), hash, layout.steps());
-    ask_for_lines(older.clone(), hash);
-    ask_for_lines(others.clone(), hash);
+    prefetch_steps(layout, newest.bytes(), hash, layout.steps());
+    prefetch_links(older.clone(), hash);
+    prefetch_links(others.clone(), hash);
     if any_holds(older, hash) {
         return Some(true);
     }
@@ -98,7 +98,7 @@ fn contains_many<'a, L: Layout>(
         for (place, item) in items.iter().enumerate() {
             let hash = hashing.hash(item.as_ref());
             // Memory can work on the first lines while the rest of the group is hashed.
-            probes.push((place as u8, ask(layout, bytes, hash, 0)));
+            probes.push((place as u8, prefetch_step(layout, bytes, hash, 0)));
             hashes.push(hash);
         }
         finish_search(first, &mut probes, &hashes, found);
@@ -122,7 +122,7 @@ fn add_many<'a, 'b, L: Layout>(
     for item in items {
         let hash = hashing.hash(item.as_ref());
         if hashes.len() < ahead {
-            ask_for_steps(layout, bytes, hash, layout.steps());
+            prefetch_steps(layout, bytes, hash, layout.steps());
         }
         hashes.push(hash);
     }
@@ -132,7 +132,7 @@ fn add_many<'a, 'b, L: Layout>(
     let mut taken = 0;
     for (&hash, present) in hashes.iter().zip(&mut *present) {
         if let Some(&later) = hashes.get(taken + ahead) {
-            ask_for_steps(layout, bytes, later, layout.steps());
+            prefetch_steps(layout, bytes, later, layout.steps());
         }
         if !*present {
             let Some(held) = insert(layout, bytes, hash, &mut room) else {
@@ -170,24 +170,24 @@ fn hashing_for_add<'a, 'b, L: Layout>(
 
 /// Starts fetching the step's cache line.
 #[inline(always)]
-fn ask<L: Layout>(layout: L, bytes: &[u8], hash: Hash, step: u32) -> L::Probe {
+fn prefetch_step<L: Layout>(layout: L, bytes: &[u8], hash: Hash, step: u32) -> L::Probe {
     let probe = layout.probe(hash, step);
     prefetch(bytes, L::offset(probe));
     probe
 }
 
 #[inline(always)]
-fn ask_for_steps<L: Layout>(layout: L, bytes: &[u8], hash: Hash, steps: u32) {
+fn prefetch_steps<L: Layout>(layout: L, bytes: &[u8], hash: Hash, steps: u32) {
     for step in 0..steps {
-        ask(layout, bytes, hash, step);
+        prefetch_step(layout, bytes, hash, step);
     }
 }
 
 #[inline(always)]
-fn ask_for_lines<'a, L: Layout>(links: impl Links<'a, L>, hash: Hash) {
+fn prefetch_links<'a, L: Layout>(links: impl Links<'a, L>, hash: Hash) {
     for link in links {
         let layout = link.plan.layout;
-        ask_for_steps(
+        prefetch_steps(
             layout,
             link.bytes(),
             hash,
@@ -196,7 +196,8 @@ fn ask_for_lines<'a, L: Layout>(links: impl Links<'a, L>, hash: Hash) {
     }
 }
 
-// These two are plain loops, since a closure might be compiled without the chosen instructions.
+// `holds` and `any_holds` are plain loops: a closure might be compiled without the vector
+// instructions that `multiversion` chose.
 #[inline(always)]
 fn holds<L: Layout>(layout: L, bytes: &[u8], hash: Hash) -> bool {
     for step in 0..layout.steps() {
@@ -241,7 +242,7 @@ fn find<'a, L: Layout>(links: impl Links<'a, L>, hashes: &[Hash], found: &mut [b
         if is_stale {
             sought.set((0..).zip(found.iter().map(|found| !found)));
         }
-        ask_all(link, &sought, hashes, 0, &mut probes);
+        prefetch_group(link, &sought, hashes, 0, &mut probes);
         is_stale = finish_search(link, &mut probes, hashes, found);
     }
 }
@@ -250,7 +251,7 @@ fn find<'a, L: Layout>(links: impl Links<'a, L>, hashes: &[Hash], found: &mut [b
 type Probes<L> = ArrayVec<(u8, <L as Layout>::Probe), GROUP>;
 
 #[inline(always)]
-fn ask_all<L: Layout>(
+fn prefetch_group<L: Layout>(
     link: &Link<L>,
     places: &Places,
     hashes: &[Hash],
@@ -261,7 +262,12 @@ fn ask_all<L: Layout>(
     probes.clear();
     probes.extend(places.as_slice().iter().map(
         #[inline(always)]
-        |&place| (place, ask(layout, bytes, hashes[usize::from(place)], step)),
+        |&place| {
+            (
+                place,
+                prefetch_step(layout, bytes, hashes[usize::from(place)], step),
+            )
+        },
     ));
 }
 
@@ -284,7 +290,7 @@ fn finish_search<L: Layout>(
         if passing.length == 0 {
             return false;
         }
-        ask_all(link, &passing, hashes, step, probes);
+        prefetch_group(link, &passing, hashes, step, probes);
     }
     let mut any = false;
     for &(place, probe) in probes.iter() {

@@ -1,18 +1,12 @@
 //! A chain of links. When the newest is full, a larger one is added.
 
-use crate::batch::{self, GROUP, Links};
-use crate::error::{Error, Limit, Result, ensure};
-use crate::filter::Relocator;
-use crate::layout::Layout;
-use crate::link::{Link, Plan};
+use bloomrange_base::{Defragmenter, Limit};
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Growth {
-    /// Of the whole chain.
-    pub error_rate: f64,
-    pub expansion: u32,
-    pub scaling: bool,
-}
+use crate::batch::{self, GROUP, Links};
+use crate::error::{Error, Result, ensure};
+use crate::link::{Link, Plan};
+use crate::sizing::{Sizing, admit};
+use crate::spec::Growth;
 
 pub struct Chain<L> {
     /// Oldest first, and never empty.
@@ -26,15 +20,29 @@ pub struct Added {
     /// So many items, from the first on, are in the filter.
     pub taken: usize,
     pub changed: bool,
+    /// The links that were added to make room.
+    pub growths: u64,
     /// Why the next item was not taken.
     pub error: Option<Error>,
 }
 
-impl<L: Layout> Chain<L> {
+impl Added {
+    /// This batch, and then that one.
+    pub fn and(self, later: Self) -> Self {
+        Self {
+            taken: self.taken + later.taken,
+            changed: self.changed || later.changed,
+            growths: self.growths + later.growths,
+            error: later.error,
+        }
+    }
+}
+
+impl<L: Sizing> Chain<L> {
     /// `held` is what the rest of the filter takes.
     pub fn new(capacity: u64, growth: Growth, held: u64, limit: &impl Limit) -> Result<Self> {
         let plan = L::first_link(capacity, growth)?;
-        limit.admit(held, plan.memory())?;
+        admit([&plan].into_iter(), held, limit)?;
         Ok(Self {
             links: Box::new([plan.build()?]),
             growth,
@@ -70,6 +78,7 @@ impl<L: Layout> Chain<L> {
                 added.error = self
                     .grow(others.clone().map(Link::memory).sum(), limit)
                     .err();
+                added.growths += u64::from(added.error.is_none());
             }
         }
         added
@@ -84,7 +93,7 @@ impl<L: Layout> Chain<L> {
     #[cold]
     fn grow(&mut self, held_elsewhere: u64, limit: &impl Limit) -> Result<()> {
         let plan = self.next_link()?;
-        limit.admit(held_elsewhere + self.memory(), plan.memory())?;
+        admit([&plan].into_iter(), held_elsewhere + self.memory(), limit)?;
         let link = plan.build()?;
         self.links = std::mem::take(&mut self.links)
             .into_iter()
@@ -118,10 +127,10 @@ impl<L: Layout> Chain<L> {
         })
     }
 
-    pub fn relocate(&mut self, relocator: &mut impl Relocator) {
-        relocator.slice(&mut self.links);
+    pub fn defragment(&mut self, defragmenter: &mut impl Defragmenter) {
+        defragmenter.move_slice(&mut self.links);
         self.links
             .iter_mut()
-            .for_each(|link| link.bits.relocate(relocator));
+            .for_each(|link| link.bits.defragment(defragmenter));
     }
 }

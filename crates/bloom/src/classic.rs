@@ -5,12 +5,13 @@ use std::f64::consts::LN_2;
 use bitvec::order::Lsb0;
 use bitvec::view::BitView;
 
-use crate::chain::Growth;
 use crate::error::{Error, Result, ensure};
 use crate::hash::{Hash, Hashing};
 use crate::layout::Layout;
 use crate::link::{Link, Plan};
 use crate::math::{at_least_once, high_product};
+use crate::sizing::Sizing;
+use crate::spec::Growth;
 
 /// RedisBloom's option bits.
 pub mod option {
@@ -102,11 +103,9 @@ impl Classic {
     }
 }
 
-impl Layout for Classic {
+impl Sizing for Classic {
     const MAX_LINKS: u32 = 1100;
-
-    /// The number of a bit.
-    type Probe = usize;
+    const IS_SAVED_WHOLE: bool = true;
 
     fn first_link(capacity: u64, growth: Growth) -> Result<Plan<Self>> {
         let options = option::EXACT_SIZE | option::HASH_64;
@@ -121,6 +120,19 @@ impl Layout for Classic {
         let capacity = last.capacity.saturating_mul(growth.expansion.into());
         Self::plan(capacity, last.error_rate / 2.0, last.layout.options)
     }
+
+    fn error_rate(self, items: u64) -> f64 {
+        let [fill] = at_least_once(
+            [1.0 / self.bits as f64],
+            items.saturating_mul(self.hashes.into()),
+        );
+        fill.powi(self.hashes.cast_signed())
+    }
+}
+
+impl Layout for Classic {
+    /// The number of a bit.
+    type Probe = usize;
 
     #[inline(always)]
     fn bytes(self) -> u64 {
@@ -174,14 +186,6 @@ impl Layout for Classic {
         bytes[bit / 8]
             .view_bits_mut::<Lsb0>()
             .replace(bit % 8, true)
-    }
-
-    fn error_rate(self, items: u64) -> f64 {
-        let [fill] = at_least_once(
-            [1.0 / self.bits as f64],
-            items.saturating_mul(self.hashes.into()),
-        );
-        fill.powi(self.hashes.cast_signed())
     }
 }
 

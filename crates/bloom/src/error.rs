@@ -1,4 +1,7 @@
-//! What can go wrong, and the limit that a caller puts on memory.
+//! What can go wrong.
+
+use bloomrange_base::NoMemory;
+use bloomrange_base::chunk::Damaged;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -10,11 +13,8 @@ pub enum Error {
     Exhausted,
     #[error("one sub-filter may take at most 256 GiB")]
     TooLarge,
-    #[error("could not allocate {0} bytes")]
-    OutOfMemory(u64),
-    /// The reason that a [`Limit`] gave.
-    #[error("{0}")]
-    OverLimit(String),
+    #[error(transparent)]
+    NoMemory(#[from] NoMemory),
     #[error("{0}")]
     BadSpec(&'static str),
     #[error("received bad data")]
@@ -29,17 +29,15 @@ pub enum Error {
     CannotMerge(&'static str),
 }
 
-/// Asked before each large allocation.
-pub trait Limit {
-    /// May a filter take `extra` bytes beside the `held` bytes that it keeps?
-    fn admit(&self, held: u64, extra: u64) -> Result<()>;
+impl From<Damaged> for Error {
+    fn from(_: Damaged) -> Self {
+        Self::Damaged
+    }
 }
 
-pub struct Unlimited;
-
-impl Limit for Unlimited {
-    fn admit(&self, _held: u64, _extra: u64) -> Result<()> {
-        Ok(())
+impl From<Error> for bloomrange_base::Error {
+    fn from(cause: Error) -> Self {
+        Self::because(cause)
     }
 }
 

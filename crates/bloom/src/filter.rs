@@ -3,14 +3,15 @@
 use std::cell::Cell;
 use std::iter;
 
+use bloomrange_base::Limit;
+
 use crate::batch;
 use crate::blocked::Blocked;
-use crate::chain::{Added, Chain, Growth};
+use crate::chain::{Added, Chain};
 use crate::classic::Classic;
-use crate::error::{Limit, Result};
-use crate::layout::Layout;
-use crate::spec::{Kind, Span, Spec};
-use crate::window::Window;
+use crate::error::Result;
+use crate::spec::{Growth, Kind, Span, Spec};
+use crate::window::{Forgotten, When, Window};
 
 pub struct Filter {
     pub(crate) body: Body,
@@ -23,21 +24,6 @@ pub(crate) enum Body {
     Blocked(Chain<Blocked>),
     Classic(Chain<Classic>),
     Window(Box<Window>),
-}
-
-/// The times of an add, in Unix milliseconds. Only windows look at them.
-#[derive(Clone, Copy, Debug)]
-pub struct When {
-    /// The items are remembered from this time on.
-    pub at: u64,
-    /// Decides which earlier adds still count as present.
-    pub now: u64,
-}
-
-/// Offered each allocation of a filter, to move it somewhere better.
-pub trait Relocator {
-    fn value<T>(&mut self, boxed: &mut Box<T>);
-    fn slice<T>(&mut self, boxed: &mut Box<[T]>);
 }
 
 impl From<Body> for Filter {
@@ -56,22 +42,11 @@ impl Filter {
             ..spec
         };
         spec.check()?;
-        let Spec {
-            error_rate,
-            capacity,
-            expansion,
-            scaling,
-            kind,
-        } = spec;
-        let growth = Growth {
-            error_rate,
-            expansion,
-            scaling,
-        };
-        Ok(Self::from(match kind {
+        let (capacity, growth) = (spec.capacity, spec.growth());
+        Ok(Self::from(match spec.kind {
             Kind::Blocked => {
                 let growth = Growth {
-                    expansion: if scaling { expansion } else { 0 },
+                    expansion: if growth.scaling { growth.expansion } else { 0 },
                     ..growth
                 };
                 Body::Blocked(Chain::new(capacity, growth, 0, limit)?)
@@ -86,7 +61,7 @@ impl Filter {
     }
 
     pub fn spec(&self) -> Spec {
-        fn of_chain<L: Layout>(chain: &Chain<L>, kind: Kind) -> Spec {
+        fn of_chain<L>(chain: &Chain<L>, kind: Kind) -> Spec {
             let Growth {
                 error_rate,
                 expansion,
@@ -146,6 +121,16 @@ impl Filter {
         }
     }
 
+    /// Brings a window up to this time. Call it before each add, and whenever a slice has expired.
+    /// `None` if there was nothing to do; otherwise a replica must be turned to the same time.
+    #[inline]
+    pub fn turn(&mut self, now: u64) -> Option<Forgotten> {
+        match &mut self.body {
+            Body::Window(window) => window.turn(now),
+            _ => None,
+        }
+    }
+
     /// A filter with the same parameters and no items.
     pub fn emptied(&self) -> Result<Self> {
         Ok(Self::from(match &self.body {
@@ -155,33 +140,14 @@ impl Filter {
         }))
     }
 
-    pub fn try_clone(&self) -> Result<Self> {
-        Ok(Self::from(match &self.body {
-            Body::Blocked(chain) => Body::Blocked(chain.try_clone()?),
-            Body::Classic(chain) => Body::Classic(chain.try_clone()?),
-            Body::Window(window) => Body::Window(Box::new(window.try_clone()?)),
-        }))
-    }
-
     /// Bytes held, this struct's included.
     #[inline]
-    pub fn memory(&self) -> u64 {
+    pub(crate) fn bytes_held(&self) -> u64 {
         size_of::<Self>() as u64
             + match &self.body {
                 Body::Blocked(chain) => chain.memory(),
                 Body::Classic(chain) => chain.memory(),
                 Body::Window(window) => window.memory(),
             }
-    }
-
-    pub fn relocate(&mut self, relocator: &mut impl Relocator) {
-        match &mut self.body {
-            Body::Blocked(chain) => chain.relocate(relocator),
-            Body::Classic(chain) => chain.relocate(relocator),
-            Body::Window(window) => {
-                relocator.value(window);
-                window.relocate(relocator);
-            }
-        }
     }
 }

@@ -1,7 +1,8 @@
 //! Fetching an item's cache lines before its filter has been found.
 
+use bloomrange_base::prefetch_address;
+
 use crate::blocked::Blocked;
-use crate::cpu::prefetch_address;
 use crate::filter::{Body, Filter};
 use crate::layout::Layout;
 

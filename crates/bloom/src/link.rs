@@ -1,6 +1,7 @@
 //! One sub-filter of a chain.
 
-use crate::bits::{Bits, unite};
+use bloomrange_base::{AlignedBytes, unite};
+
 use crate::error::Result;
 use crate::layout::Layout;
 
@@ -16,19 +17,19 @@ pub struct Plan<L> {
 pub struct Link<L> {
     pub plan: Plan<L>,
     pub items: u64,
-    pub bits: Bits,
+    pub bits: AlignedBytes,
 }
 
 impl<L: Layout> Plan<L> {
     pub fn memory(&self) -> u64 {
-        Bits::allocation(self.layout.bytes()) + size_of::<Link<L>>() as u64
+        AlignedBytes::allocation(self.layout.bytes()) + size_of::<Link<L>>() as u64
     }
 
     pub fn build(self) -> Result<Link<L>> {
         Ok(Link {
             plan: self,
             items: 0,
-            bits: Bits::zeroed(self.layout.bytes())?,
+            bits: AlignedBytes::zeroed(self.layout.bytes())?,
         })
     }
 }

@@ -17,8 +17,9 @@ pub fn power(base: f64, exponent: u32) -> f64 {
     (0..exponent).fold(1.0, |product, _| product * base)
 }
 
-/// The least number in `low..high` that passes, or `high`. Passing must be monotonic.
-pub fn least(mut low: u64, mut high: u64, passes: impl Fn(u64) -> bool) -> u64 {
+/// A binary search of `low..high`, where every number after one that passes must pass too. Gives
+/// `high` if none does.
+pub fn first_passing(mut low: u64, mut high: u64, passes: impl Fn(u64) -> bool) -> u64 {
     while low < high {
         let middle = low + (high - low) / 2;
         if passes(middle) {

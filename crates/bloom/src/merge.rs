@@ -1,12 +1,13 @@
 //! Joining filters that were built in parallel.
 
-use crate::bits::unite;
+use bloomrange_base::{Limit, unite};
+
 use crate::chain::Chain;
-use crate::error::{Error, Limit, Result, ensure};
+use crate::error::{Error, Result, ensure};
 use crate::filter::{Body, Filter};
 use crate::layout::Layout;
 use crate::link::{Link, Plan};
-use crate::math::{at_least_once, least};
+use crate::math::{at_least_once, first_passing};
 
 const DIFFERENT: Error = Error::CannotMerge("the filters were not reserved identically");
 const WINDOW: Error = Error::CannotMerge("a filter has a window");
@@ -38,7 +39,7 @@ impl Filter {
     /// A new filter with the items of the sources.
     pub fn union(sources: &[&Filter], limit: &impl Limit) -> Result<Self> {
         let first = sources.first().ok_or(DIFFERENT)?;
-        limit.admit(0, first.memory())?;
+        limit.admit(0, first.bytes_held())?;
         let mut union = first.emptied()?;
         union.merge(sources)?;
         Ok(union)
@@ -110,7 +111,7 @@ fn count_union<L: Layout>(links: &[&Link<L>], ones: u64) -> Result<u64> {
         counts.fold(0, u64::saturating_add),
     );
     let bits = layout.bits() as f64;
-    let estimate = least(at_least, at_most, |items| {
+    let estimate = first_passing(at_least, at_most, |items| {
         let draws = items.saturating_mul(layout.steps().into());
         let [fill] = at_least_once([f64::from(layout.bits_per_step()) / bits], draws);
         fill * bits + 0.5 >= ones as f64

@@ -3,8 +3,8 @@
 use crate::chain::Chain;
 use crate::filter::{Body, Filter};
 use crate::hash::Hashing;
-use crate::layout::Layout;
 use crate::link::Link;
+use crate::sizing::Sizing;
 
 pub struct Report {
     /// Oldest first. A window leaves out the slices that it has forgotten.
@@ -28,7 +28,7 @@ pub struct LinkReport {
 }
 
 impl LinkReport {
-    fn of<L: Layout>(link: &Link<L>) -> Self {
+    fn of<L: Sizing>(link: &Link<L>) -> Self {
         let layout = link.plan.layout;
         Self {
             bytes: layout.bytes(),
@@ -52,7 +52,7 @@ impl LinkReport {
 }
 
 impl Report {
-    fn of<L: Layout>(chain: &Chain<L>) -> Self {
+    fn of<L: Sizing>(chain: &Chain<L>) -> Self {
         Self {
             links: chain.links.iter().map(LinkReport::of).collect(),
             next_growth: chain.next_link().ok().map(|plan| plan.memory()),
@@ -92,7 +92,7 @@ impl Filter {
     }
 
     pub fn counts(&self, now: u64) -> Counts {
-        fn of<'a, L: Layout>(links: impl Iterator<Item = &'a Link<L>>) -> Counts {
+        fn of<'a, L: Sizing>(links: impl Iterator<Item = &'a Link<L>>) -> Counts {
             links.fold(
                 Counts {
                     capacity: 0,

@@ -2,6 +2,10 @@
 
 use crate::error::{Error, Result, ensure};
 
+/// Covers the blocked layout's sizing, probes and chunks. Replicas and AOF replay recompute the
+/// first two, so a change to any of them needs a new version beside this one.
+pub const FORMAT_VERSION: u16 = 1;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spec {
     /// Bounds the whole filter, however far it grows.
@@ -23,6 +27,15 @@ pub enum Kind {
     Window(Span),
 }
 
+/// What decides the links that a chain adds.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Growth {
+    /// Of the whole chain.
+    pub error_rate: f64,
+    pub expansion: u32,
+    pub scaling: bool,
+}
+
 /// How long a window remembers, and in how many steps it forgets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
@@ -37,6 +50,14 @@ impl Spec {
     pub const MIN_ERROR_RATE: f64 = 1e-24;
     pub const MAX_CAPACITY: u64 = 1 << 40;
     pub const MAX_EXPANSION: u32 = 32_768;
+
+    pub(crate) fn growth(&self) -> Growth {
+        Growth {
+            error_rate: self.error_rate,
+            expansion: self.expansion,
+            scaling: self.scaling,
+        }
+    }
 
     pub(crate) fn check(&self) -> Result<()> {
         let require = |condition, reason| ensure(condition, Error::BadSpec(reason));
@@ -81,6 +102,13 @@ impl Span {
     /// Slices are numbered from the Unix epoch, so every server agrees on their bounds.
     pub(crate) fn slice_at(self, time: u64) -> u64 {
         time.saturating_mul(self.slices.into()) / self.milliseconds()
+    }
+
+    /// The first time at which that slice is too old to count.
+    pub(crate) fn expiry_of(self, slice: u64) -> u64 {
+        let first_without = slice.saturating_add(u64::from(self.slices) + 1);
+        (first_without.checked_mul(self.milliseconds()))
+            .map_or(u64::MAX, |scaled| scaled.div_ceil(self.slices.into()))
     }
 
     /// The oldest slice that can hold an item still inside the window at this time.

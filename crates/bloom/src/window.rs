@@ -1,16 +1,40 @@
 //! A filter that forgets: a ring of chains, one for each slice of time.
 //!
-//! What an add does to the ring depends only on the add's own time, never on the clock, so a
-//! replica that is given that time ends with the same bits.
+//! Take `WINDOW 80 SLICES 8`, so that slice `n` is the ten seconds from `10 n`. At second 1,003:
+//!
+//! ```text
+//! slice     91       92 93 94 95 96 97 98 99    100
+//!           expired  <------- asked by every lookup ------->
+//! ```
+//!
+//! 1. [`Window::turn`] drops slice 91, whose last item is now over 80 seconds old. Slice 92 stays,
+//!    since an item from second 929 must be found until second 1,009. So the ring has nine slices.
+//! 2. [`Window::add`] puts the item in slice 100, and makes that slice if it is the first. The item
+//!    goes there even if slice 95 has it, which is what renews it. The other slices are asked only
+//!    so that the reply can say whether it was new.
+//! 3. An add with `AT` second 955 goes to slice 95 in the same way, and so ends with that slice.
+//!
+//! What each step does to the ring depends only on the time that it is given, so a replica that is
+//! given the same times ends with the same bits.
+
+use bloomrange_base::{Defragmenter, Limit};
 
 use crate::batch::Links;
 use crate::blocked::Blocked;
-use crate::chain::{Added, Chain, Growth};
-use crate::error::{Limit, Result};
-use crate::filter::{Relocator, When};
-use crate::layout::Layout;
+use crate::chain::{Added, Chain};
+use crate::error::Result;
 use crate::link::Plan;
-use crate::spec::{Kind, Span, Spec};
+use crate::sizing::Sizing;
+use crate::spec::{Growth, Kind, Span, Spec};
+
+/// The times of an add, in Unix milliseconds. Only windows look at them.
+#[derive(Clone, Copy, Debug)]
+pub struct When {
+    /// The items are remembered from this time on.
+    pub at: u64,
+    /// Decides which earlier adds still count as present.
+    pub now: u64,
+}
 
 pub struct Window {
     pub spec: Spec,
@@ -22,6 +46,19 @@ pub struct Window {
 pub struct Slice {
     pub number: u64,
     pub chain: Chain<Blocked>,
+}
+
+/// Slices that a window no longer has. Dropping this frees them.
+pub struct Forgotten(Vec<Slice>);
+
+impl Forgotten {
+    pub fn memory(&self) -> u64 {
+        memory_of(&self.0)
+    }
+}
+
+fn memory_of(slices: &[Slice]) -> u64 {
+    slices.iter().map(|slice| slice.chain.memory()).sum()
 }
 
 fn links_of<'a>(
@@ -79,6 +116,41 @@ impl Window {
         self.slices.partition_point(|slice| slice.number < number)
     }
 
+    #[inline]
+    pub fn next_expiry(&self) -> Option<u64> {
+        (self.slices.first()).map(|slice| self.span.expiry_of(slice.number))
+    }
+
+    #[inline]
+    pub fn turn(&mut self, now: u64) -> Option<Forgotten> {
+        let expired = self.place_of(self.span.oldest_slice_at(now));
+        if expired > 0 {
+            let mut slices = std::mem::take(&mut self.slices).into_vec();
+            self.slices = slices.split_off(expired).into();
+            return Some(Forgotten(slices));
+        }
+        self.bring_back(self.span.slice_at(now))
+            .then(|| Forgotten(Vec::new()))
+    }
+
+    /// A clock that ran far ahead, and was then set right, can leave a ring that is full of the
+    /// future and would never turn again. The first such slice then becomes the present one. Its
+    /// items were added before now, so keeping them as of now keeps them long enough.
+    #[inline]
+    fn bring_back(&mut self, present: u64) -> bool {
+        let (is_full, place) = (
+            self.slices.len() >= self.ring_length(),
+            self.place_of(present),
+        );
+        match self.slices.get_mut(place) {
+            Some(slice) if is_full && slice.number > present + u64::from(self.span.slices) => {
+                slice.number = present;
+                true
+            }
+            _ => false,
+        }
+    }
+
     pub fn add(
         &mut self,
         items: &[impl AsRef<[u8]>],
@@ -107,15 +179,7 @@ impl Window {
             return Added::default();
         };
         let others = links_of(earlier[first_live..].iter().chain(&*later));
-        let mut added = slice.chain.add(others, items, limit, present);
-
-        // Only a wrong clock puts a slice this far ahead. Its items were added before now, so
-        // keeping them as of now keeps them long enough, and lets the ring turn again.
-        if added.taken > 0 && slice.number > number + u64::from(self.span.slices) {
-            slice.number = number;
-            added.changed = true;
-        }
-        added
+        slice.chain.add(others, items, limit, present)
     }
 
     /// The place of the slice that takes adds for that number. If a clock that went back has left
@@ -129,12 +193,13 @@ impl Window {
         {
             return Ok(place);
         }
+        // Adds in an AOF or from a primary may come with no turn before them.
         let expired = self.place_of(number.saturating_sub(self.span.slices.into()));
         let kept = &self.slices[expired..];
         if kept.len() >= self.ring_length() {
             return Ok(place);
         }
-        let held = kept.iter().map(|slice| slice.chain.memory()).sum();
+        let held = memory_of(kept);
         let chain = Chain::new(self.slice_capacity(place), self.slice_growth(), held, limit)?;
         let mut slices = std::mem::take(&mut self.slices).into_vec();
         slices.insert(place, Slice { number, chain });
@@ -175,12 +240,7 @@ impl Window {
 
     pub fn memory(&self) -> u64 {
         let own = size_of::<Self>() + size_of_val(&*self.slices);
-        own as u64
-            + self
-                .slices
-                .iter()
-                .map(|slice| slice.chain.memory())
-                .sum::<u64>()
+        own as u64 + memory_of(&self.slices)
     }
 
     pub fn try_clone(&self) -> Result<Self> {
@@ -196,10 +256,10 @@ impl Window {
         })
     }
 
-    pub fn relocate(&mut self, relocator: &mut impl Relocator) {
-        relocator.slice(&mut self.slices);
+    pub fn defragment(&mut self, defragmenter: &mut impl Defragmenter) {
+        defragmenter.move_slice(&mut self.slices);
         self.slices
             .iter_mut()
-            .for_each(|slice| slice.chain.relocate(relocator));
+            .for_each(|slice| slice.chain.defragment(defragmenter));
     }
 }

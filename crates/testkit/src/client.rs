@@ -2,7 +2,7 @@
 
 use redis::{Cmd, Connection, FromRedisValue, RedisResult, ToRedisArgs, Value};
 
-use crate::wait_until;
+use crate::wait::wait_until;
 
 /// A `line` is split at spaces. What `more` holds follows it, byte for byte.
 pub struct Client(pub Connection);

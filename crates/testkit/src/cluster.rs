@@ -1,6 +1,7 @@
 //! A Redis Cluster of private servers.
 
-use crate::{Config, Server, wait_until};
+use crate::server::{Config, Server};
+use crate::wait::wait_until;
 
 const SLOTS: usize = 16_384;
 

@@ -13,10 +13,15 @@ use std::{env, thread};
 
 use tempfile::TempDir;
 
-use crate::{Client, Wire, module_path, wait_until};
+use crate::client::Client;
+use crate::paths::{module_path, redisbloom_path};
+use crate::wait::wait_until;
+use crate::wire::Wire;
 
 const SOCKET: &str = "server.sock";
 const LOG: &str = "server.log";
+/// Nothing can listen on it.
+const ABSENT_PRIMARY_PORT: u16 = 0;
 
 /// What `REDIS_SERVER` says of itself: whether it is Valkey, and its major and minor version.
 static IDENTITY: LazyLock<(bool, (u32, u32))> = LazyLock::new(|| {
@@ -49,6 +54,7 @@ pub struct Config {
     modules: Vec<String>,
     lines: Vec<String>,
     files: Vec<(String, Vec<u8>)>,
+    is_sentinel: bool,
 }
 
 impl Default for Config {
@@ -64,6 +70,22 @@ impl Config {
             modules: Vec::new(),
             lines: Vec::new(),
             files: Vec::new(),
+            is_sentinel: false,
+        }
+    }
+
+    /// A server with RedisBloom. Tests that use it are `#[ignore = "needs REDISBLOOM_SO"]`.
+    pub fn redisbloom() -> Self {
+        let path =
+            redisbloom_path().expect("REDISBLOOM_SO names RedisBloom, and the server is Redis 8");
+        Self::bare().module(&path, "")
+    }
+
+    pub(crate) fn sentinel() -> Self {
+        let is_sentinel = true;
+        Self {
+            is_sentinel,
+            ..Self::bare()
         }
     }
 
@@ -107,7 +129,8 @@ impl Config {
             }
             fs::write(dir.path().join("server.conf"), self.text(dir.path(), port)).unwrap();
             let mut server = Server {
-                child: spawn(dir.path()),
+                child: spawn(dir.path(), self.is_sentinel),
+                is_sentinel: self.is_sentinel,
                 dir,
                 port,
             };
@@ -140,7 +163,7 @@ impl Config {
 }
 
 /// `SERVER_WRAPPER` is a command to run the server under, such as a memory checker.
-fn spawn(dir: &Path) -> Child {
+fn spawn(dir: &Path, is_sentinel: bool) -> Child {
     let wrapper = env::var("SERVER_WRAPPER").unwrap_or_default();
     let mut words = wrapper
         .split_whitespace()
@@ -154,6 +177,7 @@ fn spawn(dir: &Path) -> Child {
     Command::new(words.next().unwrap())
         .args(words)
         .arg(dir.join("server.conf"))
+        .args(is_sentinel.then_some("--sentinel"))
         .current_dir(dir)
         .stdout(log.try_clone().unwrap())
         .stderr(log)
@@ -165,6 +189,7 @@ pub struct Server {
     child: Child,
     dir: TempDir,
     port: u16,
+    is_sentinel: bool,
 }
 
 impl Server {
@@ -237,9 +262,30 @@ impl Server {
     pub fn restart(&mut self) {
         self.kill();
         fs::remove_file(self.socket()).ok();
-        self.child = spawn(self.dir());
+        self.child = spawn(self.dir(), self.is_sentinel);
         self.await_ready()
             .unwrap_or_else(|log| panic!("the server did not restart:\n{log}"));
+    }
+
+    /// Changes the server's redis.conf, for its next start.
+    pub fn edit_config(&self, edit: impl FnOnce(String) -> String) {
+        let path = self.dir().join("server.conf");
+        fs::write(&path, edit(fs::read_to_string(&path).unwrap())).unwrap();
+    }
+
+    /// Stops upkeep and every write, so that what has expired stays as it is.
+    pub fn pause_writes(&self) {
+        self.client().run("CLIENT PAUSE 600000 WRITE");
+    }
+
+    /// Restarts as the replica of a primary that is not there, so that no upkeep runs.
+    #[track_caller]
+    pub fn restart_without_upkeep(&mut self) {
+        self.edit_config(|text| {
+            let line = format!("\nreplicaof 127.0.0.1 {ABSENT_PRIMARY_PORT}\n");
+            text.replace(&line, "") + &line
+        });
+        self.restart();
     }
 
     /// Restarts from a fresh RDB file.

@@ -3,11 +3,10 @@
 //! Each link is offered a share of what the links before it left, so the sum never passes the
 //! whole. What a link does not use, because it is rounded up to whole lines, stays for the rest.
 
-use super::Blocked;
-use crate::chain::Growth;
+use super::probes::Blocked;
 use crate::error::{Error, Result};
 use crate::link::Link;
-use crate::spec::Spec;
+use crate::spec::{Growth, Spec};
 
 /// Below this capacity accuracy costs only kilobytes, so a link takes a small share.
 const TINY_CAPACITY: u64 = 1 << 16;
@@ -26,12 +25,12 @@ pub fn first_rate(growth: Growth) -> f64 {
 /// The capacity and the error rate of the link after these.
 pub fn next(links: &[Link<Blocked>], growth: Growth) -> Result<(u64, f64)> {
     let last = links.last().ok_or(Error::Exhausted)?;
-    let least_expansion = if links.len() >= SLOW_GROWTH_LINKS {
+    let min_expansion = if links.len() >= SLOW_GROWTH_LINKS {
         2
     } else {
         1
     };
-    let expansion = growth.expansion.max(least_expansion);
+    let expansion = growth.expansion.max(min_expansion);
     let capacity = last
         .plan
         .capacity

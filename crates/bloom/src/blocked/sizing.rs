@@ -4,10 +4,31 @@
 
 use std::cell::Cell;
 
-use super::{Blocked, CHOICE_COUNTS, CHOICES, WORDS};
+use super::budget;
+use super::probes::{Blocked, CHOICE_COUNTS, CHOICES, WORDS};
 use crate::error::{Error, Result, ensure};
-use crate::link::Plan;
-use crate::math::{at_least_once, least, power};
+use crate::link::{Link, Plan};
+use crate::math::{at_least_once, first_passing, power};
+use crate::sizing::Sizing;
+use crate::spec::Growth;
+
+impl Sizing for Blocked {
+    const MAX_LINKS: u32 = 1024;
+    const IS_SAVED_WHOLE: bool = false;
+
+    fn first_link(capacity: u64, growth: Growth) -> Result<Plan<Self>> {
+        plan(capacity, budget::first_rate(growth))
+    }
+
+    fn next_link(links: &[Link<Self>], growth: Growth) -> Result<Plan<Self>> {
+        let (capacity, error_rate) = budget::next(links, growth)?;
+        plan(capacity, error_rate)
+    }
+
+    fn error_rate(self, items: u64) -> f64 {
+        expected_rate(self, items)
+    }
+}
 
 /// `HITS[k][s - 1]` is the chance that an item with `k` bits in a line sets at least one of `s`
 /// given bits, each in a different word of that line.
@@ -31,7 +52,7 @@ static HITS: [[f64; WORDS]; WORDS + 1] = {
 };
 
 /// The mean rate of false positives, by inclusion and exclusion over the bits that a query tests.
-pub fn expected_rate(layout: Blocked, items: u64) -> f64 {
+fn expected_rate(layout: Blocked, items: u64) -> f64 {
     let bits = usize::from(layout.bits_per_line);
     let per_draw = HITS[bits].map(|hit| hit / f64::from(layout.lines));
     let any_set = at_least_once(per_draw, items.saturating_mul(layout.lines_per_item.into()));
@@ -45,9 +66,9 @@ pub fn expected_rate(layout: Blocked, items: u64) -> f64 {
 }
 
 /// The smallest link that keeps the rate when full.
-pub fn plan(capacity: u64, error_rate: f64) -> Result<Plan<Blocked>> {
+fn plan(capacity: u64, error_rate: f64) -> Result<Plan<Blocked>> {
     thread_local! {
-        /// Filters are often made by the million, all alike.
+        /// The search is slow, and filters are often made by the million with the same parameters.
         static LAST: Cell<Option<(f64, Plan<Blocked>)>> = const { Cell::new(None) };
     }
     match LAST.get() {
@@ -87,7 +108,7 @@ fn search(capacity: u64, error_rate: f64) -> Result<Plan<Blocked>> {
         }
         (fewest, enough) = (enough + 1, enough + 1 + enough / 16);
     }
-    let lines = least(fewest, enough, |lines| promised_rate(lines) <= error_rate);
+    let lines = first_passing(fewest, enough, |lines| promised_rate(lines) <= error_rate);
     Ok(Plan {
         layout: layout(lines),
         capacity,
@@ -98,6 +119,24 @@ fn search(capacity: u64, error_rate: f64) -> Result<Plan<Blocked>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::hash::Hashing;
+    use crate::layout::Layout;
+
+    #[test]
+    fn probes_reach_bits_beyond_two_to_the_32() {
+        let layout = plan(4_000_000_000, 0.001).unwrap().layout;
+        let mut sixteenths = [0_u32; 16];
+        for item in 0..160_000_u32 {
+            let offset =
+                Blocked::offset(layout.probe(Hashing::Once.hash(&item.to_le_bytes()), 1)) as u64;
+            sixteenths[(offset * 16 / layout.bytes()) as usize] += 1;
+        }
+        assert!(layout.bits() > 13 << 32);
+        assert!(
+            sixteenths.iter().all(|count| count.abs_diff(10_000) < 500),
+            "{sixteenths:?}"
+        );
+    }
 
     #[test]
     fn the_closed_form_agrees_with_a_poisson_sum() {

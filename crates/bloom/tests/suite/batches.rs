@@ -2,7 +2,8 @@
 
 use std::slice;
 
-use bloomrange_bloom::{Error, Kind, Limit, Result, Span, Spec, Unlimited, When};
+use bloomrange_base::{AtMost, NoMemory, Unlimited, Value};
+use bloomrange_bloom::{Error, Kind, Span, Spec, When};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -112,18 +113,6 @@ fn the_vector_code_sets_the_documented_bits() {
     }
 }
 
-struct AtMost(u64);
-
-impl Limit for AtMost {
-    fn admit(&self, held: u64, extra: u64) -> Result<()> {
-        if held + extra <= self.0 {
-            Ok(())
-        } else {
-            Err(Error::OverLimit("over".into()))
-        }
-    }
-}
-
 #[test]
 fn a_refused_growth_keeps_what_was_taken() {
     for spec in [scaling(0.001, 100), window(0.001, 100, 60, 4)] {
@@ -137,7 +126,10 @@ fn a_refused_growth_keeps_what_was_taken() {
             &AtMost(4_000),
             &mut [false; 10_000],
         );
-        assert_eq!(added.error, Some(Error::OverLimit("over".into())));
+        assert!(matches!(
+            added.error,
+            Some(Error::NoMemory(NoMemory::OverLimit(_)))
+        ));
         assert!(added.taken >= 300 && filter.memory() < 4_300, "{added:?}");
         assert_holds(&filter, 0..added.taken as u64, 0);
     }

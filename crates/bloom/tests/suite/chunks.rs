@@ -1,6 +1,7 @@
 //! Dumping and loading in chunks.
 
-use bloomrange_bloom::{Chunk, Error, Filter, Kind, Progress, Result, Spec, Unlimited, Upload};
+use bloomrange_base::{AtMost, Chunk, Unlimited, Value};
+use bloomrange_bloom::{Error, Filter, Kind, Loaded, Result, Spec, Upload};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -16,33 +17,33 @@ fn classic(spec: Spec) -> Spec {
     }
 }
 
-fn load(chunks: impl IntoIterator<Item = Chunk>) -> Result<Progress> {
+fn load(chunks: impl IntoIterator<Item = Chunk>) -> Result<Loaded> {
     let mut chunks = chunks.into_iter();
     let header = chunks.next().unwrap();
     chunks.try_fold(
         Upload::begin(header.cursor, &header.data, &Unlimited)?,
         |progress, chunk| {
-            let Progress::Partial(mut upload) = progress else {
+            let Loaded::Partial(mut upload) = progress else {
                 return Err(Error::StrayChunk);
             };
             Ok(upload
-                .push(chunk.cursor, &chunk.data)?
-                .map_or(Progress::Partial(upload), Progress::Whole))
+                .push(chunk.cursor, &chunk.data, &AtMost(u64::MAX))?
+                .map_or(Loaded::Partial(upload), Loaded::Whole))
         },
     )
 }
 
-fn whole(progress: Result<Progress>) -> Filter {
+fn whole(progress: Result<Loaded>) -> Filter {
     match progress.unwrap() {
-        Progress::Whole(filter) => filter,
-        Progress::Partial(_) => panic!("the load is unfinished"),
+        Loaded::Whole(filter) => filter,
+        Loaded::Partial(_) => panic!("the load is unfinished"),
     }
 }
 
-fn partial(progress: Result<Progress>) -> Upload {
+fn partial(progress: Result<Loaded>) -> Upload {
     match progress.unwrap() {
-        Progress::Partial(upload) => upload,
-        Progress::Whole(_) => panic!("the load is finished"),
+        Loaded::Partial(upload) => upload,
+        Loaded::Whole(_) => panic!("the load is finished"),
     }
 }
 
@@ -143,7 +144,9 @@ fn a_missing_repeated_or_foreign_chunk_is_refused_and_the_load_can_go_on() {
         let mut upload = partial(load(chunks[..2].to_vec()));
         for stray in [&chunks[1], &chunks[3], foreign.last().unwrap()] {
             assert_eq!(
-                upload.push(stray.cursor, &stray.data).err(),
+                upload
+                    .push(stray.cursor, &stray.data, &AtMost(u64::MAX))
+                    .err(),
                 Some(Error::StrayChunk)
             );
         }
@@ -179,7 +182,7 @@ proptest! {
         *place.get_mut(damaged) ^= flip;
         prop_assert!(load(chunks.clone()).is_err());
 
-        if let Ok(Progress::Whole(mut forged)) = load(chunks.into_iter().map(resealed)) {
+        if let Ok(Loaded::Whole(mut forged)) = load(chunks.into_iter().map(resealed)) {
             let taken = try_add(&mut forged, 100..400, NOW).taken as u64;
             assert_holds(&forged, 100..100 + taken, NOW);
         }

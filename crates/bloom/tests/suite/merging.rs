@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use bloomrange_bloom::{Error, Filter, Kind, Spec, Unlimited};
+use bloomrange_base::Unlimited;
+use bloomrange_bloom::{Error, Filter, Kind, Spec};
 
 use crate::support::*;
 

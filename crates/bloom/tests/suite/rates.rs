@@ -1,6 +1,7 @@
 //! No false negative, and no more false positives than were asked for.
 
-use bloomrange_bloom::{Error, Filter, Spec, Unlimited};
+use bloomrange_base::{Unlimited, Value};
+use bloomrange_bloom::{Error, Filter, Spec};
 
 use crate::support::*;
 

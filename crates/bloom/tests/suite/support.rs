@@ -1,6 +1,7 @@
 use std::ops::Range;
 
-use bloomrange_bloom::{Added, Filter, Kind, Span, Spec, Unlimited, When};
+use bloomrange_base::{Unlimited, Value};
+use bloomrange_bloom::{Added, Filter, Kind, Span, Spec, When};
 use proptest::test_runner::{Config, RngSeed};
 
 /// No item with a number from here on is ever added.
@@ -56,6 +57,7 @@ fn batches(numbers: Range<u64>) -> impl Iterator<Item = Vec<[u8; 8]>> {
 /// Stops at the first error.
 pub fn try_add(filter: &mut Filter, numbers: Range<u64>, now: u64) -> Added {
     let mut total = Added::default();
+    filter.turn(now);
     for items in batches(numbers) {
         let added = filter.add(
             &items,
@@ -63,11 +65,7 @@ pub fn try_add(filter: &mut Filter, numbers: Range<u64>, now: u64) -> Added {
             &Unlimited,
             &mut vec![false; items.len()],
         );
-        total = Added {
-            taken: total.taken + added.taken,
-            changed: total.changed || added.changed,
-            ..added
-        };
+        total = total.and(added);
         if total.error.is_some() {
             break;
         }

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use bloomrange_bloom::{Filter, Unlimited, When};
+use bloomrange_base::{Unlimited, Value};
+use bloomrange_bloom::{Filter, When};
 use proptest::prelude::*;
 
 use crate::support::*;
@@ -61,6 +62,73 @@ proptest! {
             prop_assert!(holds(&filter, number, now) && holds(&filter, number, now + 10_000));
             prop_assert!(filter.counts(0).links <= slices as usize + 1);
         }
+    }
+}
+
+#[test]
+fn back_filling_after_the_clock_steps_back_does_not_shorten_another_items_time() {
+    let mut filter = new(window(EXACT, 1000, 80, 8));
+    (0..9).for_each(|slice| add(&mut filter, slice..slice + 1, START + slice * 10_000));
+    let now = START + 80_000 - 90_000;
+    add(&mut filter, 100..101, now);
+    let when = When {
+        at: now - 75_000,
+        now,
+    };
+    filter.add(&[101_u64.to_be_bytes()], when, &Unlimited, &mut [false]);
+    assert!(holds(&filter, 100, now + 10_000) && holds(&filter, 100, now + 80_000));
+}
+
+/// An item's age is its age when it was added, and then every step that the clock takes forward.
+#[test]
+fn no_item_is_lost_within_its_window_under_random_clock_steps_back_fills_and_upkeep() {
+    for seed in 0..3000 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let (seconds, slices) = (random.u32(1..100), random.u32(1..10));
+        let spec = window(EXACT, 50, seconds, slices);
+        let (mut filter, mut replica) = (new(spec), new(spec));
+        let (length, mut now, mut ages) = (u64::from(seconds) * 1000, START, HashMap::new());
+        for number in 0..80_u64 {
+            let forward = match random.u8(..20) {
+                0 => YEAR,
+                1 => random.u64(..3 * length),
+                _ => random.u64(..length / u64::from(slices) * 3 / 2),
+            };
+            match random.u8(..20) {
+                0 => now -= YEAR.min(now - length),
+                1 | 2 => now -= random.u64(..3 * length).min(now - length),
+                _ => {
+                    now += forward;
+                    ages.values_mut().for_each(|age| *age += forward);
+                }
+            }
+            let is_upkeep = random.u8(..5) == 0;
+            let is_due = filter.next_expiry().is_some_and(|expiry| expiry <= now);
+            if (is_due || !is_upkeep) && filter.turn(now).is_some() {
+                replica.turn(now);
+            }
+            assert!(filter.next_expiry().is_none_or(|expiry| expiry > now));
+            if !is_upkeep {
+                let age = if random.bool() {
+                    0
+                } else {
+                    random.u64(..=length)
+                };
+                let (at, item) = (now - age, [number.to_be_bytes()]);
+                assert!(
+                    filter
+                        .add(&item, When { at, now }, &Unlimited, &mut [false])
+                        .changed
+                );
+                replica.add(&item, When { at, now: at }, &Unlimited, &mut [false]);
+                ages.insert(number, age);
+            }
+            ages.retain(|_, age| *age <= length);
+            for (&number, age) in &ages {
+                assert!(holds(&filter, number, now + (length - age)), "seed {seed}");
+            }
+        }
+        assert_eq!(digest(&filter), digest(&replica), "seed {seed}");
     }
 }
 
