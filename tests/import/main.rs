@@ -1,11 +1,11 @@
-//! The files that `bloomrange import` reads.
+//! What reading files promises, through the built command and a real server. The tests of each
+//! format need neither, and are in `crates/import`.
 
+mod cases;
+#[path = "../cli/inputs.rs"]
+#[expect(dead_code, reason = "shared with the command's own tests")]
 mod inputs;
-mod layouts;
-mod maxmind;
-mod mmdb_writer;
-mod options;
-mod refusals;
+#[path = "../cli/rig.rs"]
+#[allow(dead_code, reason = "shared with the command's own tests")]
 mod rig;
-mod saved_forms;
-mod typed_ranges;
+mod safety;

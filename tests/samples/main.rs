@@ -4,7 +4,7 @@
 //! database. Run with `cargo test --test samples -- --ignored`.
 
 mod maxmind;
-#[path = "../import/rig.rs"]
+#[path = "../cli/rig.rs"]
 #[expect(dead_code, reason = "shared with the command's own tests")]
 mod rig;
 mod text;

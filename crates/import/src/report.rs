@@ -21,15 +21,22 @@ pub struct Report {
     listed: Vec<String>,
     /// Signs that the input is not whole.
     pub truncations: Vec<String>,
+    /// What the user may want to know or change.
     pub notes: Vec<String>,
 }
 
 impl Report {
-    pub fn skip(&mut self, reason: &'static str) {
-        *self.skipped.entry(reason).or_default() += 1;
+    pub(crate) fn skip(&mut self, reason: &'static str, rows: u64) {
+        if rows > 0 {
+            *self.skipped.entry(reason).or_default() += rows;
+        }
     }
 
-    pub fn bad_row(&mut self, file: &str, line: u64, cause: impl Display) {
+    pub(crate) fn skip_titles(&mut self, lines: u64) {
+        self.skip("of titles above the data", lines);
+    }
+
+    pub(crate) fn bad_row(&mut self, file: &str, line: u64, cause: impl Display) {
         self.bad_rows += 1;
         if self.listed.len() < LISTED_BAD_ROWS {
             self.listed.push(format!("{file}:{line}: {cause}"));

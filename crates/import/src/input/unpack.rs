@@ -1,12 +1,12 @@
-//! gzip, zip and tar, told apart by content.
+//! Takes files out of compression, zip and tar, told apart by content.
 
 use std::io::{self, Cursor, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
-use super::Source;
+use super::compression::{Explained, decoder_for};
+use super::source::Source;
 use crate::show::escaped;
 
 /// A gzipped tar of gzipped files is three deep.
@@ -15,35 +15,23 @@ const MAX_DEPTH: usize = 4;
 const TAR_MAGIC_AT: usize = 257;
 const TAR_MAGIC: &[u8] = b"ustar";
 
-const UNSUPPORTED: [(&[u8], &str); 4] = [
-    (b"\xfd7zXZ\0", "xz"),
-    (b"\x28\xb5\x2f\xfd", "zstd"),
-    (b"BZh91AY&SY", "bzip2"),
-    (b"7z\xbc\xaf\x27\x1c", "7z"),
-];
+pub type Visit<'a> = &'a mut dyn FnMut(Source) -> Result<()>;
 
-type Visit<'a> = &'a mut dyn FnMut(Source) -> Result<()>;
+/// Visits the file, decompressed, or else each of its members.
+pub fn unpack(file: Source, visit: Visit) -> Result<()> {
+    unpack_at(file, 0, visit)
+}
 
-pub fn unpack(mut source: Source, depth: usize, visit: Visit) -> Result<()> {
+fn unpack_at(mut source: Source, depth: usize, visit: Visit) -> Result<()> {
     let name = source.name.clone();
     ensure!(
         depth <= MAX_DEPTH,
         "{name}: archives are nested more than {MAX_DEPTH} deep"
     );
-    let mut starts_with = |magic| source.starts_with(magic).with_context(|| name.clone());
-    for (magic, format) in UNSUPPORTED {
-        ensure!(
-            !starts_with(magic)?,
-            "{name}: compressed with {format}; unpack it first, or pipe it in"
-        );
-    }
-    if starts_with(b"\x1f\x8b")? {
-        let member = source.member.take();
-        let bytes = Explained(MultiGzDecoder::new(source.into_reader()));
-        let mut source = Source::new(name, bytes);
-        source.member = member;
-        unpack(source, depth + 1, visit)
-    } else if starts_with(b"PK\x03\x04")? {
+    if let Some(decoder) = decoder_for(&mut source).context(name.clone())? {
+        let source = source.decoded(|bytes| decoder(bytes).map(Explained));
+        unpack_at(source.context(name)?, depth + 1, visit)
+    } else if source.starts_with(b"PK\x03\x04").context(name.clone())? {
         unzip(source, depth, visit)
     } else if is_tar(&mut source).context(name)? {
         untar(source, depth, visit)
@@ -82,10 +70,7 @@ fn untar(source: Source, depth: usize, visit: Visit) -> Result<()> {
 
 fn unzip(source: Source, depth: usize, visit: Visit) -> Result<()> {
     let name = source.name.clone();
-    let mut bytes = Vec::new();
-    let read = source.into_reader().read_to_end(&mut bytes);
-    read.with_context(|| name.clone())?;
-    let mut archive = ZipArchive::new(Cursor::new(bytes))
+    let mut archive = ZipArchive::new(Cursor::new(source.into_bytes()?))
         .with_context(|| format!("{name}: the zip file is cut short or damaged"))?;
     if archive.index_for_name("[Content_Types].xml").is_some() {
         bail!("{name}: this is a spreadsheet or a document; save it as CSV");
@@ -108,28 +93,7 @@ fn visit_member(
     visit: Visit,
 ) -> Result<()> {
     let name = path.rsplit('/').next().unwrap_or(path);
-    // macOS packs hidden files beside the user's own.
-    if name.starts_with('.') {
-        return Ok(());
-    }
     let mut source = Source::new(format!("{archive}/{path}"), bytes);
     source.member = Some(name.to_owned());
-    unpack(source, depth + 1, visit)
-}
-
-/// Puts a decompressor's errors in a user's words. `UnexpectedEof` stays the sign of a cut.
-struct Explained<R>(R);
-
-impl<R: Read> Read for Explained<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| match error.kind() {
-            kind @ io::ErrorKind::UnexpectedEof => {
-                io::Error::new(kind, "the compressed data is cut short")
-            }
-            kind @ (io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData) => {
-                io::Error::new(kind, format!("the compressed data is damaged ({error})"))
-            }
-            _ => error,
-        })
-    }
+    unpack_at(source, depth + 1, visit)
 }

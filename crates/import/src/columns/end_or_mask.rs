@@ -1,0 +1,39 @@
+//! Whether the cell after each row's lone address is really the end or the mask of its range.
+
+use crate::text::notation::{address, is_written_out, number, starts_network};
+
+/// The evidence of the rows so far.
+#[derive(Default)]
+pub struct EndOrMask {
+    /// Some row has a value that can be neither.
+    ruled_out: bool,
+    /// Some row's range would be more than its one address.
+    matters: bool,
+}
+
+impl EndOrMask {
+    pub fn observe(&mut self, first: &[u8], next: &[u8]) {
+        if !self.ruled_out && !next.is_empty() {
+            match widens(first, next) {
+                Some(widens) => self.matters |= widens,
+                None => self.ruled_out = true,
+            }
+        }
+    }
+
+    pub fn is_possible(&self) -> bool {
+        self.matters && !self.ruled_out
+    }
+}
+
+/// Where `second` can be the end or the mask of a range from `first`: whether that range is more
+/// than the one address.
+fn widens(first: &[u8], second: &[u8]) -> Option<bool> {
+    let start = address(first)?;
+    if let Some(prefix) = number::<u8>(second.strip_prefix(b"/").unwrap_or(second)) {
+        let longest = if start.is_ipv4() { 32 } else { 128 };
+        return (prefix >= 8 && starts_network(start, prefix)).then_some(prefix < longest);
+    }
+    let end = address(second).filter(|_| is_written_out(first) == is_written_out(second))?;
+    (start.is_ipv4() == end.is_ipv4() && start <= end).then_some(start < end)
+}
