@@ -1,10 +1,16 @@
-//! The `CMS.*` commands.
+//! `CMS.*`: count-min sketches.
 
-use bloomrange_host::Family;
+mod commands;
+mod handlers;
 
-use crate::settings;
+use bloomrange_host::{Family, Type};
+use bloomrange_sketches::count_min::CountMin;
+
+use crate::settings::REDISBLOOM_FAMILY;
 
 pub static FAMILY: Family = Family {
     category: c"cms",
-    ..settings::REDISBLOOM_FAMILY
+    commands: commands::COMMANDS,
+    types: &[Type::of::<CountMin, 0>()],
+    ..REDISBLOOM_FAMILY
 };

@@ -1,10 +1,17 @@
-//! The `TDIGEST.*` commands.
+//! `TDIGEST.*`: t-digests.
 
-use bloomrange_host::Family;
+mod commands;
+mod read;
+mod stored;
+mod write;
 
-use crate::settings;
+use bloomrange_host::{Family, Type};
+
+use crate::settings::REDISBLOOM_FAMILY;
 
 pub static FAMILY: Family = Family {
     category: c"tdigest",
-    ..settings::REDISBLOOM_FAMILY
+    commands: commands::COMMANDS,
+    types: &[Type::of::<stored::Stored, 0>()],
+    ..REDISBLOOM_FAMILY
 };

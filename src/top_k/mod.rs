@@ -1,10 +1,16 @@
-//! The `TOPK.*` commands.
+//! `TOPK.*`: the items that came most often.
 
-use bloomrange_host::Family;
+mod commands;
+mod handlers;
 
-use crate::settings;
+use bloomrange_host::{Family, Type};
+use bloomrange_sketches::top_k::TopK;
+
+use crate::settings::REDISBLOOM_FAMILY;
 
 pub static FAMILY: Family = Family {
     category: c"topk",
-    ..settings::REDISBLOOM_FAMILY
+    commands: commands::COMMANDS,
+    types: &[Type::of::<TopK, 0>()],
+    ..REDISBLOOM_FAMILY
 };

@@ -1,6 +1,12 @@
 //! `CF.*`, `CMS.*`, `TOPK.*` and `TDIGEST.*` through a real server.
 
+mod agreement;
+mod count_min;
 mod cuckoo;
+mod live_redisbloom;
 #[path = "../shared/recorded.rs"]
 mod recorded;
 mod recordings;
+mod support;
+mod t_digest;
+mod top_k;

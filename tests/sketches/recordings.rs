@@ -4,6 +4,7 @@ use bloomrange_testkit::{Config, Server};
 use serde_json::Value;
 
 use crate::recorded::{exchanges, keys, protocols, recording, replay};
+use crate::support::sealed;
 
 fn is_for(prefix: &str, exchange: &Value) -> bool {
     let name = exchange["command"][0].as_str().unwrap();
@@ -51,4 +52,29 @@ fn ask_keys(server: &Server, name: &str, prefix: &str, protocol: &str) {
         protocol,
         replies.filter(|it| is_for(prefix, it)),
     );
+}
+
+const PREFIXES: [&str; 3] = ["CMS", "TOPK", "TDIGEST"];
+
+#[test]
+fn recorded_replies_replay_exactly() {
+    for prefix in PREFIXES {
+        replay_commands(prefix, &Config::default());
+    }
+}
+
+#[test]
+fn sketches_that_version_2_0_saved_load_and_answer_as_they_did() {
+    // The file also has cuckoo filters in an encoding that is refused, so its keys go in singly.
+    let file = recording("sketches-2.0.3.rdb");
+    let server = Server::start();
+    for name in ["cms", "topk"] {
+        let header = [&[7, name.len() as u8], name.as_bytes()].concat();
+        let start = file.windows(header.len()).position(|it| it == header);
+        // A server reads a payload only as far as the value goes.
+        let value = &file[start.unwrap() + header.len()..];
+        let payload = sealed(&[&[7], value].concat());
+        (server.client()).get_with::<()>(&format!("RESTORE {name} 0"), payload);
+        ask_keys(&server, "sketches-2.0.3.json", &name.to_uppercase(), "2");
+    }
 }

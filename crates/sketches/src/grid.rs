@@ -4,6 +4,7 @@
 //! hashes differ only in their seeds, so one pass over the item computes eight in vector lanes.
 
 use std::array;
+use std::hint::{black_box, select_unpredictable};
 
 use bloomrange_base::{Error, Limit, NoMemory, Result, prefetch_address};
 use multiversion::multiversion;
@@ -33,17 +34,8 @@ pub(crate) struct Band<'a> {
     /// Whether the item has no further rows.
     pub is_last: bool,
     pub fingerprint: u32,
-    columns: &'a [u32],
-    first_cell: usize,
-    width: usize,
-}
-
-impl Band<'_> {
-    #[inline(always)]
-    pub fn cells(&self) -> impl Iterator<Item = usize> {
-        (self.columns.iter().enumerate())
-            .map(|(row, &column)| self.first_cell + row * self.width + column as usize)
-    }
+    /// Indices into the whole grid.
+    pub cells: &'a [usize],
 }
 
 impl Grid {
@@ -89,19 +81,6 @@ impl Grid {
     ) {
         walk(self, cells, items, visit);
     }
-
-    #[inline(always)]
-    fn band(self, item: usize, row: usize, lanes: &[u32; LANES]) -> Band<'_> {
-        let rows_left = self.depth as usize - row;
-        Band {
-            item,
-            is_last: rows_left <= BAND_ROWS,
-            fingerprint: lanes[BAND_ROWS],
-            columns: &lanes[..rows_left.min(BAND_ROWS)],
-            first_cell: row * self.width as usize,
-            width: self.width as usize,
-        }
-    }
 }
 
 pub(crate) fn fingerprint(item: &[u8]) -> u32 {
@@ -112,51 +91,110 @@ pub(crate) fn fingerprint(item: &[u8]) -> u32 {
 fn walk<'a, Cell>(
     grid: Grid,
     cells: *const [Cell],
-    mut items: impl Iterator<Item = &'a [u8]>,
+    items: impl Iterator<Item = &'a [u8]>,
     mut visit: impl FnMut(Band),
 ) {
     let is_large = cells.len() * size_of::<Cell>() >= PREFETCHED_FROM;
-    let modulus = Modulus::new(grid.width);
-    let mut ring = [[0; LANES]; AHEAD];
-    let (mut hashed, mut hashed_row, mut next) = (0, 0, items.next());
-    let (mut visited, mut visited_row, mut visited_item) = (0, 0, 0);
+    let (width, depth) = (grid.width as usize, grid.depth as usize);
+    // Where it can see that the lanes differ, the compiler computes some of them singly.
+    let lanes = black_box(Lanes::new(width));
+    let mut ring = [Hashed::default(); AHEAD];
+    let mut items = items.fuse();
+    let (mut item, mut row) = (&[][..], depth);
+    let (mut hashed, mut visited, mut visited_items) = (0, 0, 0);
     loop {
-        while let Some(item) = next.filter(|_| hashed - visited < AHEAD) {
-            let lanes = &mut ring[hashed % AHEAD];
-            *lanes = modulus.columns(hashes(item, hashed_row as u32));
-            let band = grid.band(0, hashed_row, lanes);
-            if is_large {
-                (band.cells())
-                    .for_each(|cell| prefetch_address(cells.addr() + cell * size_of::<Cell>()));
-            }
-            hashed += 1;
-            hashed_row += BAND_ROWS;
-            if band.is_last {
-                (hashed_row, next) = (0, items.next());
-            }
+        if row >= depth
+            && let Some(next) = items.next()
+        {
+            (item, row) = (next, 0);
         }
-        if visited == hashed {
+        if row < depth {
+            let band = &mut ring[hashed % AHEAD];
+            lanes.locate(item, row, row * width, band);
+            band.rows_left = depth - row;
+            if is_large {
+                for cell in band.cells() {
+                    prefetch_address(cells.addr() + cell * size_of::<Cell>());
+                }
+            }
+            (hashed, row) = (hashed + 1, row + BAND_ROWS);
+            if hashed < AHEAD {
+                continue;
+            }
+        } else if visited == hashed {
             return;
         }
-        let band = grid.band(visited_item, visited_row, &ring[visited % AHEAD]);
-        visited += 1;
-        visited_row += BAND_ROWS;
-        if band.is_last {
-            (visited_row, visited_item) = (0, visited_item + 1);
-        }
-        visit(band);
+        let band = &ring[visited % AHEAD];
+        let is_last = band.rows_left <= BAND_ROWS;
+        visit(Band {
+            item: visited_items,
+            is_last,
+            fingerprint: band.hashes[BAND_ROWS],
+            cells: band.cells(),
+        });
+        (visited, visited_items) = (visited + 1, visited_items + usize::from(is_last));
     }
 }
 
-/// MurmurHash2 for the rows from `first_row` on, and then for the fingerprint.
+#[derive(Clone, Copy, Default)]
+struct Hashed {
+    hashes: [u32; LANES],
+    cells: [usize; LANES],
+    /// This band's among them.
+    rows_left: usize,
+}
+
+impl Hashed {
+    #[inline(always)]
+    fn cells(&self) -> &[usize] {
+        &self.cells[..self.rows_left.min(BAND_ROWS)]
+    }
+}
+
+/// What each lane computes with.
+struct Lanes {
+    seeds: [u32; LANES],
+    /// All ones where the seed is a row's number.
+    row_masks: [u32; LANES],
+    /// The width, and `u32::MAX` over it. Both are 0 if no hash reaches the width.
+    divisor: u32,
+    reciprocal: u32,
+    row_starts: [usize; LANES],
+}
+
+impl Lanes {
+    #[inline(always)]
+    fn new(width: usize) -> Self {
+        let divisor = u32::try_from(width).unwrap_or(0);
+        Self {
+            seeds: [0, 1, 2, 3, 4, 5, 6, FINGERPRINT_SEED],
+            row_masks: [!0, !0, !0, !0, !0, !0, !0, 0],
+            divisor,
+            reciprocal: u32::MAX.checked_div(divisor).unwrap_or(0),
+            row_starts: array::from_fn(|lane| lane * width),
+        }
+    }
+
+    #[inline(always)]
+    fn locate(&self, item: &[u8], first_row: usize, first_cell: usize, band: &mut Hashed) {
+        let seed =
+            |lane: usize| self.seeds[lane].wrapping_add(self.row_masks[lane] & first_row as u32);
+        band.hashes = murmur2_lanes(item, array::from_fn(seed));
+        for lane in 0..LANES {
+            // Vectors cannot divide. This is the true quotient, or one less.
+            let hash = band.hashes[lane];
+            let quotient = ((u64::from(hash) * u64::from(self.reciprocal)) >> 32) as u32;
+            let remainder = hash.wrapping_sub(quotient.wrapping_mul(self.divisor));
+            let column = remainder.min(remainder.wrapping_sub(self.divisor));
+            band.cells[lane] = first_cell + self.row_starts[lane] + column as usize;
+        }
+    }
+}
+
 #[inline(always)]
-fn hashes(item: &[u8], first_row: u32) -> [u32; LANES] {
+fn murmur2_lanes(item: &[u8], seeds: [u32; LANES]) -> [u32; LANES] {
     const M: u32 = 0x5bd1_e995;
-    let mut lanes: [u32; LANES] = array::from_fn(|lane| match lane {
-        BAND_ROWS => FINGERPRINT_SEED,
-        _ => first_row.wrapping_add(lane as u32),
-    });
-    lanes = lanes.map(|seed| seed ^ item.len() as u32);
+    let mut lanes = seeds.map(|seed| seed ^ item.len() as u32);
     let (words, rest) = item.as_chunks();
     for &word in words {
         let word = u32::from_le_bytes(word).wrapping_mul(M);
@@ -168,42 +206,12 @@ fn hashes(item: &[u8], first_row: u32) -> [u32; LANES] {
         Some(&last) => (u64::from(u32::from_le_bytes(last)) >> (32 - 8 * rest.len())) as u32,
         None => (rest.iter().rev()).fold(0, |tail, &byte| tail << 8 | u32::from(byte)),
     };
-    let factor = std::hint::select_unpredictable(rest.is_empty(), 1, M);
+    let factor = select_unpredictable(rest.is_empty(), 1, M);
     lanes.map(|hash| {
         let hash = (hash ^ tail).wrapping_mul(factor);
         let hash = (hash ^ hash >> 13).wrapping_mul(M);
         hash ^ hash >> 15
     })
-}
-
-/// Remainders by multiplication, as vectors cannot divide. Zeros leave a hash as it is.
-#[derive(Clone, Copy)]
-struct Modulus {
-    divisors: [u32; LANES],
-    reciprocals: [u32; LANES],
-}
-
-impl Modulus {
-    #[inline(always)]
-    fn new(width: u64) -> Self {
-        let divisor = u32::try_from(width).unwrap_or(0);
-        let in_rows = |number| array::from_fn(|lane| if lane < BAND_ROWS { number } else { 0 });
-        Self {
-            divisors: in_rows(divisor),
-            reciprocals: in_rows(u32::MAX.checked_div(divisor).unwrap_or(0)),
-        }
-    }
-
-    #[inline(always)]
-    fn columns(&self, hashes: [u32; LANES]) -> [u32; LANES] {
-        array::from_fn(|lane| {
-            let (hash, divisor) = (hashes[lane], self.divisors[lane]);
-            // The true quotient, or one less.
-            let quotient = ((u64::from(hash) * u64::from(self.reciprocals[lane])) >> 32) as u32;
-            let remainder = hash.wrapping_sub(quotient.wrapping_mul(divisor));
-            remainder.min(remainder.wrapping_sub(divisor))
-        })
-    }
 }
 
 #[cfg(test)]
@@ -222,7 +230,7 @@ mod tests {
                 let mut found = vec![Vec::new(); items.len()];
                 let slices = items.iter().map(Vec::as_slice);
                 Grid { width, depth }.walk::<u8>(&[], slices, |band| {
-                    found[band.item].extend(band.cells());
+                    found[band.item].extend(band.cells.iter().copied());
                     assert_eq!(band.is_last, found[band.item].len() as u64 == depth);
                     assert_eq!(band.fingerprint, fingerprint(&items[band.item]));
                 });

@@ -54,17 +54,22 @@ impl CountMin {
         self.count = total.min(MAX_COUNT);
         let counters: &mut [Counter] = self.counters.as_chunks_mut().0;
         let mut least = Self::FULL;
-        self.grid.walk(&raw const *counters, items, move |band| {
-            let amount = u32::try_from(amounts[band.item]).unwrap_or(Self::FULL);
-            for cell in band.cells() {
-                let raised = u32::from_le_bytes(counters[cell]).saturating_add(amount);
-                counters[cell] = raised.to_le_bytes();
-                least = least.min(raised);
-            }
-            if band.is_last {
-                estimate(std::mem::replace(&mut least, Self::FULL));
-            }
-        });
+        self.grid.walk(
+            &raw const *counters,
+            items,
+            #[inline(always)]
+            move |band| {
+                let amount = u32::try_from(amounts[band.item]).unwrap_or(Self::FULL);
+                for &cell in band.cells {
+                    let raised = u32::from_le_bytes(counters[cell]).saturating_add(amount);
+                    counters[cell] = raised.to_le_bytes();
+                    least = least.min(raised);
+                }
+                if band.is_last {
+                    estimate(std::mem::replace(&mut least, Self::FULL));
+                }
+            },
+        );
     }
 
     #[inline]
@@ -72,13 +77,18 @@ impl CountMin {
         let counters: &[Counter] = self.counters.as_chunks().0;
         let mut least = Self::FULL;
         let items = items.iter().map(AsRef::as_ref);
-        self.grid.walk(counters, items, move |band| {
-            for cell in band.cells() {
-                least = least.min(u32::from_le_bytes(counters[cell]));
-            }
-            if band.is_last {
-                estimate(std::mem::replace(&mut least, Self::FULL));
-            }
-        });
+        self.grid.walk(
+            counters,
+            items,
+            #[inline(always)]
+            move |band| {
+                for &cell in band.cells {
+                    least = least.min(u32::from_le_bytes(counters[cell]));
+                }
+                if band.is_last {
+                    estimate(std::mem::replace(&mut least, Self::FULL));
+                }
+            },
+        );
     }
 }

@@ -1,9 +1,9 @@
 //! The arguments of `CMS.*`, with RedisBloom's errors in its order.
 
 use bloomrange_base::{Error, Result, Word};
-use smallvec::SmallVec;
 
 use crate::grid::Grid;
+use crate::numbers::Numbers;
 
 const INVALID_SIZE: &str = "CMS: invalid init arguments";
 
@@ -33,7 +33,7 @@ fn grid(width: u64, depth: u64) -> Result<Grid> {
 
 /// The amounts of `item amount [item amount]...`
 #[inline]
-pub fn amounts(pairs: &[[impl Word; 2]], amounts: &mut Amounts) -> Result {
+pub fn amounts(pairs: &[[impl Word; 2]], amounts: &mut Numbers<u64>) -> Result {
     amounts.reserve(pairs.len());
     for [_, amount] in pairs {
         let amount = amount.integer().ok_or("CMS: Cannot parse number")?;
@@ -41,9 +41,6 @@ pub fn amounts(pairs: &[[impl Word; 2]], amounts: &mut Amounts) -> Result {
     }
     Ok(())
 }
-
-/// Filled in place, as it is too large to return cheaply.
-pub type Amounts = SmallVec<[u64; 128]>;
 
 /// `numkeys source... [WEIGHTS weight...]`
 pub struct Merge<'a, W> {

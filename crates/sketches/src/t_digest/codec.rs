@@ -145,6 +145,13 @@ impl Value for TDigest {
         Ok(digest)
     }
 
+    /// The same however the digest has been saved.
+    fn digest(&self, mut digest: impl FnMut(&[u8])) {
+        let mut rdb = Vec::new();
+        self.save_compressed(&mut rdb);
+        digest(&rdb);
+    }
+
     /// It counts the summary whether or not that has been made, so that reads do not change it.
     fn memory(&self) -> u64 {
         let nodes = size_of_val(&*self.merged) + size_of_val(&*self.adopted);

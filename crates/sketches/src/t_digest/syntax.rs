@@ -1,12 +1,12 @@
 //! The arguments of `TDIGEST.*`, with RedisBloom's errors in its order.
 
 use bloomrange_base::{Error, Result, Word};
-use smallvec::SmallVec;
+
+use crate::numbers::Numbers;
+
+pub const MISSING: &str = "ERR T-Digest: key does not exist";
 
 const DEFAULT_COMPRESSION: u64 = 100;
-
-/// Filled in place, as it is too large to return cheaply.
-pub type Numbers<N> = SmallVec<[N; 128]>;
 
 #[cold]
 fn refusal(cause: &str) -> Error {

@@ -100,40 +100,46 @@ impl TopK {
         let cells: &mut [Cell] = self.cells.as_chunks_mut().0;
         let (decay, heap, contests) = (&self.decay, &mut self.heap, &mut self.contests);
         let (mut best, item) = (0, &item);
-        (self.grid).walk(&raw const *cells, (0..length).map(item), move |band| {
-            let (ours, amount) = (band.fingerprint, amount(band.item));
-            let mut random = Random(u64::from(*contests) << 32 | u64::from(ours));
-            let mut is_contested = false;
-            for cell in band.cells() {
-                let (holder, count) = unpack(cells[cell]);
-                let is_open = (holder == ours) | (count == 0);
-                is_contested |= !is_open;
-                // What the cell's holder has left, and what we get if that is nothing.
-                let (left, won) = match amount {
-                    1 => (
-                        count.wrapping_sub(decay.trial(count, &mut random).into()),
-                        1,
-                    ),
-                    _ if is_open => (0, 0),
-                    _ => {
-                        let (left, trials) = decay.trials(count, amount, &mut random);
-                        (left, trials + 1)
-                    }
-                };
-                // Who holds a cell is as good as random, so no branch depends on it.
-                let is_ours = is_open | (left == 0);
-                let held = select_unpredictable(is_open, count.saturating_add(amount), won);
-                cells[cell] = select_unpredictable(is_ours, pack(ours, held), pack(holder, left));
-                best = best.max(select_unpredictable(is_ours, held, 0));
-            }
-            *contests = contests.wrapping_add(is_contested.into());
-            if band.is_last {
-                match std::mem::take(&mut best) {
-                    best if best < heap.root_count().max(1) => expelled(None),
-                    best => expelled(heap.offer(item(band.item), ours, best).as_deref()),
+        (self.grid).walk(
+            &raw const *cells,
+            (0..length).map(item),
+            #[inline(always)]
+            move |band| {
+                let (ours, amount) = (band.fingerprint, amount(band.item));
+                let mut random = Random(u64::from(*contests) << 32 | u64::from(ours));
+                let mut is_contested = false;
+                for &cell in band.cells {
+                    let (holder, count) = unpack(cells[cell]);
+                    let is_open = (holder == ours) | (count == 0);
+                    is_contested |= !is_open;
+                    // What the cell's holder has left, and what we get if that is nothing.
+                    let (left, won) = match amount {
+                        1 => (
+                            count.wrapping_sub(decay.trial(count, &mut random).into()),
+                            1,
+                        ),
+                        _ if is_open => (0, 0),
+                        _ => {
+                            let (left, trials) = decay.trials(count, amount, &mut random);
+                            (left, trials + 1)
+                        }
+                    };
+                    // Who holds a cell is as good as random, so no branch depends on it.
+                    let is_ours = is_open | (left == 0);
+                    let held = select_unpredictable(is_open, count.saturating_add(amount), won);
+                    cells[cell] =
+                        select_unpredictable(is_ours, pack(ours, held), pack(holder, left));
+                    best = best.max(select_unpredictable(is_ours, held, 0));
                 }
-            }
-        });
+                *contests = contests.wrapping_add(is_contested.into());
+                if band.is_last {
+                    match std::mem::take(&mut best) {
+                        best if best < heap.root_count().max(1) => expelled(None),
+                        best => expelled(heap.offer(item(band.item), ours, best).as_deref()),
+                    }
+                }
+            },
+        );
     }
 
     /// Whether the item is listed.
@@ -146,18 +152,23 @@ impl TopK {
     pub fn count(&self, items: &[impl Word], mut estimate: impl FnMut(u32)) {
         let cells: &[Cell] = self.cells.as_chunks().0;
         let mut best = 0;
-        (self.grid).walk(cells, items.iter().map(AsRef::as_ref), move |band| {
-            for (holder, count) in band.cells().map(|cell| unpack(cells[cell])) {
-                best = best.max(select_unpredictable(holder == band.fingerprint, count, 0));
-            }
-            if band.is_last {
-                let best = std::mem::take(&mut best);
-                // RedisBloom leaves out a listed item's cells that are below the root's count.
-                let is_left_out = (1..self.heap.root_count()).contains(&best)
-                    && self.contains(items[band.item].as_ref());
-                estimate(if is_left_out { 0 } else { best });
-            }
-        });
+        (self.grid).walk(
+            cells,
+            items.iter().map(AsRef::as_ref),
+            #[inline(always)]
+            move |band| {
+                for (holder, count) in band.cells.iter().map(|&cell| unpack(cells[cell])) {
+                    best = best.max(select_unpredictable(holder == band.fingerprint, count, 0));
+                }
+                if band.is_last {
+                    let best = std::mem::take(&mut best);
+                    // RedisBloom leaves out a listed item's cells that are below the root's count.
+                    let is_left_out = (1..self.heap.root_count()).contains(&best)
+                        && self.contains(items[band.item].as_ref());
+                    estimate(if is_left_out { 0 } else { best });
+                }
+            },
+        );
     }
 
     /// The listed items with their counts, greatest first.

@@ -5,11 +5,12 @@ use bloomrange_base::{Error, Limit, Result, Word};
 use super::decay::Decay;
 use super::sketch::Shape;
 use crate::grid::Grid;
+use crate::numbers::Numbers;
 
 /// RedisBloom's text, spaces and all.
 pub const INVALID_AMOUNT: &str = "TopK: increment must be an integer greater or equal to 0                            and smaller or equal to 100,000";
 
-const DEFAULT_DECAY: f64 = 0.9;
+pub const DEFAULT_DECAY: &str = "0.9";
 /// What RedisBloom takes for any `k`.
 const SMALL_GRID: Grid = Grid { width: 8, depth: 7 };
 /// Clients' own tests expect `SMALL_GRID` up to here.
@@ -18,24 +19,28 @@ const SMALL_K: u32 = 5;
 /// `k [width depth decay]`
 pub fn shape(k: &impl Word, sizes: Option<&[impl Word; 3]>, limit: &impl Limit) -> Result<Shape> {
     let k = k.within(1..=u32::MAX).ok_or("TopK: invalid k")?;
-    let Some([width, depth, decay]) = sizes else {
+    let Some([width, depth, base]) = sizes else {
         // We replicate all four numbers, so a replayed command without them is RedisBloom's.
         let is_small = k <= SMALL_K || !limit.binds();
         return Ok(Shape {
             k,
             grid: if is_small { SMALL_GRID } else { grid_for(k) },
-            decay: DEFAULT_DECAY,
+            decay: decay(&DEFAULT_DECAY)?,
         });
     };
     let range = 1..=u32::MAX.into();
     let width = width.within(range.clone()).ok_or("TopK: invalid width")?;
     let depth = depth.within(range).ok_or("TopK: invalid depth")?;
-    let decay = decay.float().filter(|&decay| Decay::is_valid(decay));
     Ok(Shape {
         k,
         grid: Grid { width, depth },
-        decay: decay.ok_or("TopK: invalid decay value. must be '<= 1' & '> 0'")?,
+        decay: decay(base)?,
     })
+}
+
+fn decay(word: &impl Word) -> Result<f64> {
+    let decay = word.float().filter(|&decay| Decay::is_valid(decay));
+    Ok(decay.ok_or("TopK: invalid decay value. must be '<= 1' & '> 0'")?)
 }
 
 /// Enough to list 95% of the true top `k` of a Zipf stream.
@@ -46,9 +51,10 @@ fn grid_for(k: u32) -> Grid {
     }
 }
 
+/// The amounts of `item amount [item amount]...`, up to the first that is invalid.
 #[inline]
-pub fn amount(word: &impl Word) -> Option<u32> {
-    word.within(0..=100_000)
+pub fn leading_amounts(pairs: &[[impl Word; 2]], amounts: &mut Numbers<u32>) {
+    amounts.extend((pairs.iter()).map_while(|[_, amount]| amount.within(0..=100_000)));
 }
 
 /// `[WITHCOUNT]`, or any start of that word.

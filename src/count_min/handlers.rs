@@ -1,0 +1,98 @@
+//! What each `CMS.*` command does.
+
+use bloomrange_base::{Error, Result};
+use bloomrange_host::{Arg, Args, Context, Part, Replay, Source};
+use bloomrange_sketches::count_min::syntax::{self, Merge};
+use bloomrange_sketches::count_min::{CountMin, Term};
+use bloomrange_sketches::{Grid, Numbers};
+
+const MISSING: &str = "CMS: key does not exist";
+
+pub fn init_by_dim(context: &mut Context, mut args: Args) -> Result {
+    let [name, width, depth] = args.required();
+    create(context, name, syntax::dimensions(width, depth))
+}
+
+pub fn init_by_prob(context: &mut Context, mut args: Args) -> Result {
+    let [name, error, probability] = args.required();
+    create(context, name, syntax::bounds(error, probability))
+}
+
+fn create(context: &mut Context, name: &Arg, grid: Result<Grid>) -> Result {
+    context.write(name, |key, call| {
+        if !key.is_missing() {
+            return Err("CMS: key already exists".into());
+        }
+        let grid = grid?;
+        key.set(CountMin::new(grid, &call.limit::<CountMin>())?);
+        let sizes = [grid.width, grid.depth].map(Part::Integer);
+        let replay = Replay::Command(c"CMS.INITBYDIM", &sizes);
+        Ok((call.change(c"cms.init", replay), call.reply_ok()))
+    })
+}
+
+pub fn incr_by(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    let (pairs, []) = args.rest().as_chunks() else {
+        return Err(Error::Arity);
+    };
+    context.write(name, |key, call| {
+        let sketch = key.get_mut::<CountMin>()?.ok_or(MISSING)?;
+        let mut amounts = Numbers::new();
+        syntax::amounts(pairs, &mut amounts)?;
+        call.reply_array(pairs.len());
+        let items = pairs.iter().map(|[item, _]| item.bytes());
+        sketch.increment(items, &amounts, |estimate| match estimate {
+            CountMin::FULL => call.reply_error("CMS: INCRBY overflow"),
+            _ => call.reply_integer(estimate.into()),
+        });
+        Ok((call.change(c"cms.incrby", Replay::Verbatim), ()))
+    })
+}
+
+pub fn query(context: &mut Context, mut args: Args) -> Result {
+    let key = context.read(&args.required::<1>()[0]);
+    let sketch = key.get::<CountMin>()?.ok_or(MISSING)?;
+    context.reply_array(args.rest().len());
+    sketch.query(args.rest(), |estimate| {
+        context.reply_integer(estimate.into())
+    });
+    Ok(())
+}
+
+pub fn merge(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    let merge = Merge::parse(args.rest());
+    let names = merge.as_ref().map_or(&[][..], |merge| merge.sources);
+    context.write_from(name, names, |key, sources, call| {
+        let target = key.get_mut::<CountMin>()?.ok_or(MISSING)?;
+        let (merge, mut terms) = (merge?, Vec::with_capacity(sources.len()));
+        for (index, source) in sources.iter().enumerate() {
+            let weight = merge.weight(index)?;
+            let source = match source {
+                Source::Destination => None,
+                Source::Other(key) => Some(key.get::<CountMin>()?.ok_or(MISSING)?),
+            };
+            source.map_or(Ok(()), |source| target.check_source(source))?;
+            terms.push(Term { source, weight });
+        }
+        target.merge(&terms)?;
+        Ok((call.change(c"cms.merge", Replay::Verbatim), call.reply_ok()))
+    })
+}
+
+pub fn info(context: &mut Context, mut args: Args) -> Result {
+    let key = context.read(&args.required::<1>()[0]);
+    let sketch = key.get::<CountMin>()?.ok_or(MISSING)?;
+    let Grid { width, depth } = sketch.grid();
+    context.reply_map(3);
+    for (name, number) in [
+        (c"width", width),
+        (c"depth", depth),
+        (c"count", sketch.count()),
+    ] {
+        context.reply_status(name);
+        context.reply_integer(number);
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! What each `TOPK.*` command does.
+
+use bloomrange_base::{Error, Result};
+use bloomrange_host::{Args, Call, Change, Context, Part, Replay};
+use bloomrange_sketches::Numbers;
+use bloomrange_sketches::top_k::{TopK, syntax};
+
+const MISSING: &str = "TopK: key does not exist";
+
+pub fn reserve(context: &mut Context, mut args: Args) -> Result {
+    let [name, k] = args.required();
+    let sizes = args.rest().as_array();
+    if sizes.is_none() {
+        args.end()?;
+    }
+    context.write(name, |key, call| {
+        if !key.is_missing() {
+            return Err("TopK: key already exists".into());
+        }
+        let limit = call.limit::<TopK>();
+        let shape = syntax::shape(k, sizes, &limit)?;
+        key.set(TopK::new(shape, &limit)?);
+        let [k, width, depth] =
+            [shape.k.into(), shape.grid.width, shape.grid.depth].map(Part::Integer);
+        let in_full = [
+            k,
+            width,
+            depth,
+            Part::Bytes(syntax::DEFAULT_DECAY.as_bytes()),
+        ];
+        let replay = match sizes {
+            Some(_) => Replay::Verbatim,
+            None => Replay::Command(c"TOPK.RESERVE", &in_full),
+        };
+        Ok((call.change(c"topk.reserve", replay), call.reply_ok()))
+    })
+}
+
+#[inline]
+fn reply_expelled(call: &Call, expelled: Option<&[u8]>) {
+    match expelled {
+        Some(item) => call.reply_bytes(item),
+        None => call.reply_nil(),
+    }
+}
+
+pub fn add(context: &mut Context, mut args: Args) -> Result {
+    let ([name], items) = (args.required(), args.rest());
+    context.write(name, |key, call| {
+        let top = key.get_mut::<TopK>()?.ok_or(MISSING)?;
+        let item = |index: usize| items[index].bytes();
+        top.admit((0..items.len()).map(item), &call.limit::<TopK>())?;
+        call.reply_array(items.len());
+        top.add(items.len(), item, |_| 1, |old| reply_expelled(call, old));
+        Ok((call.change(c"topk.add", Replay::Verbatim), ()))
+    })
+}
+
+/// It stops at the first amount that is invalid, but still replies for every pair.
+pub fn incr_by(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    let (pairs, []) = args.rest().as_chunks() else {
+        return Err(Error::Arity);
+    };
+    context.write(name, |key, call| {
+        let top = key.get_mut::<TopK>()?.ok_or(MISSING)?;
+        let mut amounts = Numbers::new();
+        syntax::leading_amounts(pairs, &mut amounts);
+        let (taken, item) = (amounts.len(), |index: usize| pairs[index][0].bytes());
+        top.admit((0..taken).map(item), &call.limit::<TopK>())?;
+        call.reply_array(pairs.len());
+        top.add(
+            taken,
+            item,
+            |index| amounts[index],
+            |old| reply_expelled(call, old),
+        );
+        for index in taken..pairs.len() {
+            call.reply_error(match index == taken {
+                true => syntax::INVALID_AMOUNT,
+                false => "TopK: not applied, because an earlier increment is invalid",
+            });
+        }
+        Ok(match taken {
+            0 => (Change::none(), ()),
+            _ => (call.change(c"topk.add", Replay::Verbatim), ()),
+        })
+    })
+}
+
+pub fn query(context: &mut Context, mut args: Args) -> Result {
+    let key = context.read(&args.required::<1>()[0]);
+    let top = key.get::<TopK>()?.ok_or(MISSING)?;
+    context.reply_array(args.rest().len());
+    args.for_each(|item| context.reply_bool(top.contains(item.bytes())));
+    Ok(())
+}
+
+pub fn count(context: &mut Context, mut args: Args) -> Result {
+    let key = context.read(&args.required::<1>()[0]);
+    let top = key.get::<TopK>()?.ok_or(MISSING)?;
+    context.reply_array(args.rest().len());
+    top.count(args.rest(), |count| context.reply_integer(count.into()));
+    Ok(())
+}
+
+pub fn list(context: &mut Context, mut args: Args) -> Result {
+    let key = context.read(&args.required::<1>()[0]);
+    let with_count = syntax::with_count(args.rest())?;
+    let listed = key.get::<TopK>()?.ok_or(MISSING)?.list();
+    context.reply_array(listed.len() * (1 + usize::from(with_count)));
+    for (item, count) in listed {
+        context.reply_bytes(item);
+        if with_count {
+            context.reply_integer(count.into());
+        }
+    }
+    Ok(())
+}
+
+pub fn info(context: &mut Context, mut args: Args) -> Result {
+    let key = context.read(&args.required::<1>()[0]);
+    let shape = key.get::<TopK>()?.ok_or(MISSING)?.shape();
+    let (k, grid) = (shape.k.into(), shape.grid);
+    context.reply_map(4);
+    for (name, number) in [(c"k", k), (c"width", grid.width), (c"depth", grid.depth)] {
+        context.reply_status(name);
+        context.reply_integer(number);
+    }
+    context.reply_status(c"decay");
+    context.reply_double(shape.decay);
+    Ok(())
+}
