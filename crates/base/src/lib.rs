@@ -16,6 +16,7 @@ mod hints;
 mod limit;
 mod prefetch;
 mod rdb;
+pub mod upload;
 mod value;
 
 pub use args::{Args, Word};

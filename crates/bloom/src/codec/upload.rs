@@ -1,35 +1,37 @@
 //! Putting a filter together from its chunks.
 
-use bloomrange_base::Limit;
+use bloomrange_base::catalog::FILTER_UPLOAD;
+use bloomrange_base::upload::{self, Chunked};
+use bloomrange_base::{Chunk, Limit, StoredType};
 
 use super::native;
 use super::redisbloom::chunks as redisbloom;
 use super::redisbloom::header::ClassicHeader;
-use crate::chain::Chain;
 use crate::error::{Error, Result, ensure};
-use crate::filter::{Body, Filter};
-use crate::spec::Growth;
+use crate::filter::Filter;
 
-/// A filter whose chunks have not all arrived. It answers no questions.
-pub struct Upload {
-    pub(super) filter: Filter,
+pub type Upload = upload::Upload<Filter>;
+pub type Loaded = upload::Loaded<Filter>;
+
+#[derive(Clone, Copy)]
+pub struct Progress {
     /// Of the links' bytes.
-    pub(super) received: u64,
+    received: u64,
     /// Marks the chunks of one dump in our format.
-    pub(super) stamp: u32,
+    stamp: u32,
 }
 
-pub enum Loaded {
-    Partial(Upload),
-    Whole(Filter),
-}
+impl Chunked for Filter {
+    const UPLOAD: &'static [&'static StoredType] = &[&FILTER_UPLOAD];
 
-impl Upload {
-    pub fn is_header(cursor: u64, data: &[u8]) -> bool {
+    type Progress = Progress;
+    type Error = Error;
+
+    fn is_header(cursor: u64, data: &[u8]) -> bool {
         cursor == redisbloom::HEADER_CURSOR || native::is_header(data)
     }
 
-    pub fn begin(cursor: u64, header: &[u8], limit: &impl Limit) -> Result<Loaded> {
+    fn begin(cursor: u64, header: &[u8], limit: &impl Limit) -> Result<(Self, Progress)> {
         let (filter, stamp) = match native::is_header(header) {
             true => native::begin(cursor, header, limit)?,
             false => {
@@ -37,40 +39,38 @@ impl Upload {
                 (ClassicHeader::decode(header)?.allocate(limit)?, 0)
             }
         };
-        Ok(match filter.stream_length() {
-            0 => Loaded::Whole(filter),
-            _ => Loaded::Partial(Self {
-                filter,
-                received: 0,
-                stamp,
-            }),
-        })
+        Ok((filter, Progress { received: 0, stamp }))
     }
 
-    /// Takes the next chunk, or changes nothing. The last gives the filter, and leaves this empty.
-    pub fn push(&mut self, cursor: u64, data: &[u8], limit: &impl Limit) -> Result<Option<Filter>> {
-        let bytes = if self.filter.is_classic() {
-            let offset = redisbloom::offset_of(&self.filter, cursor, data)?;
+    fn fill(
+        &mut self,
+        Progress { received, stamp }: Progress,
+        cursor: u64,
+        data: &[u8],
+        limit: &impl Limit,
+    ) -> Result<Progress> {
+        let (offset, bytes) = if self.is_classic() {
+            let offset = redisbloom::offset_of(self, cursor, data)?;
             // A primary leaves out runs of zeros. A client that does so has lost a chunk.
-            let follows = offset == self.received || (offset > self.received && !limit.binds());
+            let follows = offset == received || (offset > received && !limit.binds());
             ensure(follows, Error::StrayChunk)?;
-            self.received = offset;
-            data
+            (offset, data)
         } else {
-            native::accept(&mut self.filter, self.stamp, self.received, cursor, data)?
+            (
+                received,
+                native::accept(self, stamp, received, cursor, data)?,
+            )
         };
-        self.filter.unite_at(self.received, bytes);
-        self.received += bytes.len() as u64;
-        if self.received < self.filter.stream_length() {
-            return Ok(None);
-        }
-        let no_links = Chain {
-            links: Box::default(),
-            growth: Growth::default(),
-        };
-        Ok(Some(std::mem::replace(
-            &mut self.filter,
-            Body::Blocked(no_links).into(),
-        )))
+        self.unite_at(offset, bytes);
+        let received = offset + bytes.len() as u64;
+        Ok(Progress { received, stamp })
+    }
+
+    fn is_whole(&self, progress: Progress) -> bool {
+        progress.received >= self.stream_length()
+    }
+
+    fn chunks_so_far(&self, progress: Progress) -> impl Iterator<Item = Chunk> {
+        self.chunks_up_to(progress.received, progress.stamp)
     }
 }

@@ -1,7 +1,9 @@
 //! The hot loops. Items go through in groups, so that their cache misses overlap.
 
+use std::cell::OnceCell;
+
 use arrayvec::ArrayVec;
-use bloomrange_base::Limit;
+use bloomrange_base::{Limit, NoMemory};
 
 use super::layout::{Adding, HashOf, Layout, Outcome, Refusal, Table};
 
@@ -60,6 +62,7 @@ pub fn add<L: Layout>(
     limit: &impl Limit,
     outcomes: &mut [Outcome],
 ) -> Option<Refusal> {
+    let limit = &Remembering(limit, OnceCell::new());
     let mut first_refusal = None;
     for (items, outcomes) in items.chunks(GROUP).zip(outcomes.chunks_mut(GROUP)) {
         let mut hashes = ArrayVec::<_, GROUP>::new();
@@ -85,6 +88,28 @@ pub fn add<L: Layout>(
         }
     }
     first_refusal
+}
+
+/// Finding that memory is short is slow, and every later item of the call would ask again. So this
+/// keeps the first size that was refused, and why.
+struct Remembering<'a, L>(&'a L, OnceCell<(u64, NoMemory)>);
+
+impl<L: Limit> Limit for Remembering<'_, L> {
+    fn binds(&self) -> bool {
+        self.0.binds()
+    }
+
+    fn admit(&self, held: u64, extra: u64) -> Result<(), NoMemory> {
+        match self.1.get() {
+            Some((refused, cause)) if extra >= *refused => Err(cause.clone()),
+            _ => (self.0.admit(held, extra))
+                .inspect_err(|cause| drop(self.1.set((extra, cause.clone())))),
+        }
+    }
+
+    fn admit_string(&self, bytes: u64) -> Result<(), NoMemory> {
+        self.0.admit_string(bytes)
+    }
 }
 
 pub fn count<L: Layout>(filter: &L, item: &[u8]) -> u64 {

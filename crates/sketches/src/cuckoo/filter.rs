@@ -87,6 +87,12 @@ impl Filter {
         either!(&mut self.0, filter => filter.compact())
     }
 
+    /// The rate that was asked for, which a classic filter lacks, and the chance that an item which
+    /// was never added exists now.
+    pub fn error_rates(&self) -> (Option<f64>, f64) {
+        either!(&self.0, filter => filter.error_rates())
+    }
+
     pub fn report(&self) -> Report {
         either!(&self.0, filter => filter.report())
     }

@@ -34,4 +34,3 @@ pub use filter::Filter;
 pub use layout::{Adding, Freed, Outcome, Refusal};
 pub use report::Report;
 pub use spec::{Kind, Spec};
-pub use upload::{Progress, Upload};

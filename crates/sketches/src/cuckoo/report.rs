@@ -14,8 +14,4 @@ pub struct Report {
     pub max_iterations: u64,
     /// Of all tables. For a classic filter it is their slots, which it never quite fills.
     pub capacity: u64,
-    /// A classic filter promises none.
-    pub error_rate: Option<f64>,
-    /// The chance that an item which was never added exists now.
-    pub estimated_error_rate: f64,
 }

@@ -1,24 +1,25 @@
 //! A filter in chunks: giving them, and putting it together from them.
 
-use bloomrange_base::{Chunk, Limit};
+use bloomrange_base::upload::Chunked;
+use bloomrange_base::{Chunk, Limit, StoredType, catalog};
 
 use super::chunk_error::ChunkError;
 use super::classic::codec;
 use super::filter::{Body, Filter};
 use super::nested::chunks::{self, Dump};
 
-/// A filter whose chunks have not all arrived. It answers no questions.
-pub struct Upload {
-    /// `None` once the last chunk has taken it.
-    pub(super) filter: Option<Filter>,
+#[derive(Clone, Copy)]
+pub struct Progress {
     /// Only our format has one.
-    pub(super) dump: Option<Dump>,
-    pub(super) received: u64,
+    dump: Option<Dump>,
+    received: u64,
 }
 
-pub enum Progress {
-    Partial(Upload),
-    Whole(Filter),
+impl Progress {
+    pub(super) const WHOLE: Self = Self {
+        dump: None,
+        received: u64::MAX,
+    };
 }
 
 impl Filter {
@@ -39,57 +40,60 @@ impl Filter {
             Body::Classic(filter) => codec::fill(filter, None, cursor, data).map(drop),
         }
     }
-
-    /// The chunks that carry its bytes as far as `end`.
-    pub(super) fn chunks_up_to(&self, dump: Option<Dump>, end: u64) -> impl Iterator<Item = Chunk> {
-        let (nested, classic) = match &self.0 {
-            Body::Nested(filter) => {
-                let dump = dump.unwrap_or_else(|| Dump::of(filter));
-                (Some(chunks::up_to(filter, dump, end)), None)
-            }
-            Body::Classic(filter) => (None, Some(codec::up_to(filter, end))),
-        };
-        (nested.into_iter().flatten()).chain(classic.into_iter().flatten())
-    }
 }
 
-impl Upload {
-    pub fn is_header(cursor: u64, data: &[u8]) -> bool {
+impl Chunked for Filter {
+    const UPLOAD: &'static [&'static StoredType] = &[&catalog::CUCKOO_UPLOAD];
+
+    type Progress = Progress;
+    type Error = ChunkError;
+
+    fn is_header(cursor: u64, data: &[u8]) -> bool {
         cursor == codec::HEADER_CURSOR || chunks::is_first(cursor, data)
     }
 
-    pub fn begin(cursor: u64, data: &[u8], limit: &impl Limit) -> Result<Progress, ChunkError> {
+    fn begin(cursor: u64, data: &[u8], limit: &impl Limit) -> Result<(Self, Progress), ChunkError> {
         let (body, dump, received) = if cursor == codec::HEADER_CURSOR {
             (Body::Classic(codec::begin(data, limit)?), None, 0)
         } else {
             let (filter, dump, received) = chunks::begin(cursor, data, limit)?;
             (Body::Nested(filter), Some(dump), received)
         };
-        let filter = Filter(body);
-        Ok(if dump.is_some_and(|dump| received == dump.length) {
-            Progress::Whole(filter)
-        } else {
-            Progress::Partial(Self {
-                filter: Some(filter),
-                dump,
-                received,
-            })
-        })
+        Ok((Self(body), Progress { dump, received }))
     }
 
-    /// Takes the next chunk, or changes nothing. The last gives the filter, and leaves this empty.
-    pub fn push(&mut self, cursor: u64, data: &[u8]) -> Result<Option<Filter>, ChunkError> {
-        let length = match (&mut self.filter, self.dump) {
-            (Some(Filter(Body::Nested(filter))), Some(dump)) => {
-                self.received = chunks::push(filter, dump, self.received, cursor, data)?;
-                dump.length
+    fn fill(
+        &mut self,
+        Progress { dump, received }: Progress,
+        cursor: u64,
+        data: &[u8],
+        _limit: &impl Limit,
+    ) -> Result<Progress, ChunkError> {
+        let received = match (&mut self.0, dump) {
+            (Body::Nested(filter), Some(dump)) => {
+                chunks::push(filter, dump, received, cursor, data)
             }
-            (Some(Filter(Body::Classic(filter))), _) => {
-                self.received = codec::fill(filter, Some(self.received), cursor, data)?;
-                codec::length(filter)
+            (Body::Nested(_), None) => Err(ChunkError::Stray),
+            (Body::Classic(filter), _) => codec::fill(filter, Some(received), cursor, data),
+        }?;
+        Ok(Progress { dump, received })
+    }
+
+    fn is_whole(&self, Progress { dump, received }: Progress) -> bool {
+        match &self.0 {
+            Body::Nested(_) => dump.is_none_or(|dump| received == dump.length),
+            Body::Classic(filter) => received == codec::length(filter),
+        }
+    }
+
+    fn chunks_so_far(&self, Progress { dump, received }: Progress) -> impl Iterator<Item = Chunk> {
+        let (nested, classic) = match &self.0 {
+            Body::Nested(filter) => {
+                let dump = dump.unwrap_or_else(|| Dump::of(filter));
+                (Some(chunks::up_to(filter, dump, received)), None)
             }
-            _ => return Err(ChunkError::Stray),
+            Body::Classic(filter) => (None, Some(codec::up_to(filter, received))),
         };
-        Ok(self.filter.take_if(|_| self.received == length))
+        (nested.into_iter().flatten()).chain(classic.into_iter().flatten())
     }
 }

@@ -3,10 +3,13 @@
 use std::iter::repeat_n;
 
 use bloomrange_base::chunk::seal;
+use bloomrange_base::upload::Loaded;
 use bloomrange_base::{AtMost, Chunk, Unlimited, Value};
-use bloomrange_sketches::cuckoo::{Adding, ChunkError, Filter, Outcome, Progress, Upload};
+use bloomrange_sketches::cuckoo::{Adding, ChunkError, Filter, Outcome};
 
 use crate::support::*;
+
+type Upload = bloomrange_base::upload::Upload<Filter>;
 
 fn dump(filter: &Filter) -> Vec<Chunk> {
     let next = |cursor| filter.dump(cursor).unwrap();
@@ -15,9 +18,9 @@ fn dump(filter: &Filter) -> Vec<Chunk> {
 
 /// The unfinished load is saved and loaded after each chunk, and refuses all but the next.
 fn load(chunks: &[Chunk]) -> Filter {
-    let mut progress = Upload::begin(chunks[0].cursor, &chunks[0].data, &Unlimited).unwrap();
+    let mut loaded = Upload::begin(chunks[0].cursor, &chunks[0].data, &Unlimited).unwrap();
     for (place, chunk) in chunks.iter().enumerate().skip(1) {
-        let Progress::Partial(upload) = progress else {
+        let Loaded::Partial(upload) = loaded else {
             panic!("whole before chunk {place}");
         };
         let mut upload = reloaded(&upload);
@@ -25,14 +28,14 @@ fn load(chunks: &[Chunk]) -> Filter {
             .iter()
             .flatten()
         {
-            assert!(upload.push(other.cursor, &other.data).is_err());
+            assert!(upload.push(other.cursor, &other.data, &Unlimited).is_err());
         }
-        let filter = upload.push(chunk.cursor, &chunk.data).unwrap();
-        progress = filter.map_or(Progress::Partial(upload), Progress::Whole);
+        let filter = upload.push(chunk.cursor, &chunk.data, &Unlimited).unwrap();
+        loaded = filter.map_or(Loaded::Partial(upload), Loaded::Whole);
     }
-    match progress {
-        Progress::Whole(filter) => filter,
-        Progress::Partial(_) => panic!("unfinished after the last chunk"),
+    match loaded {
+        Loaded::Whole(filter) => filter,
+        Loaded::Partial(_) => panic!("unfinished after the last chunk"),
     }
 }
 
@@ -101,7 +104,7 @@ fn a_changed_byte_is_refused_or_harmless_even_with_a_right_checksum() {
             assert!(Upload::begin(cursor, &data, &limit).is_err());
             data.truncate(data.len() - 4);
             seal(&mut data);
-            if let Ok(Progress::Whole(mut filter)) = Upload::begin(cursor, &data, &limit) {
+            if let Ok(Loaded::Whole(mut filter)) = Upload::begin(cursor, &data, &limit) {
                 let items: Vec<_> = (0..80).map(item).collect();
                 filter.add(&items, Adding::COPIES, &limit, &mut [Outcome::Added; 80]);
                 for item in items.iter().chain(&items) {

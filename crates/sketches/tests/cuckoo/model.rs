@@ -84,7 +84,7 @@ fn a_nested_filter_loses_nothing_holds_its_rate_and_ends_as_small_as_it_began() 
                 for size in [peak / 30, peak, peak / 2, peak / 20, peak / 3, peak / 100] {
                     model.wander_to(size, copies_in_100);
                     model.check();
-                    assert!(model.filter.report().estimated_error_rate <= rate);
+                    assert!(model.filter.error_rates().1 <= rate);
                     if rate >= 1e-3 {
                         assert_rate(&model.filter, rate);
                     }

@@ -70,7 +70,7 @@ pub fn assert_holds(filter: &Filter, numbers: Range<u64>) {
 
 /// Both as the filter reckons it, and as measured on items that no test adds.
 pub fn assert_rate(filter: &Filter, rate: f64) {
-    let estimate = filter.report().estimated_error_rate;
+    let estimate = filter.error_rates().1;
     assert!(estimate <= rate, "estimated {estimate}, asked {rate}");
     let trials = (200.0 / rate).min(5e6);
     let wrong = found(filter, (1 << 60)..(1 << 60) + trials as u64) as f64;

@@ -207,26 +207,26 @@ impl Classic {
         })
     }
 
-    pub fn report(&self) -> Report {
-        let Geometry {
-            buckets,
-            bucket_size,
-            expansion,
-        } = self.geometry;
-        // Each table is taken to be as full as the whole. An absent item meets two buckets in each.
+    /// Each table is taken to be as full as the whole. An absent item meets two buckets in each.
+    pub fn error_rates(&self) -> (Option<f64>, f64) {
         let load = (self.items as f64 / self.slots as f64).min(1.0);
-        let slots_met = 2.0 * f64::from(bucket_size) * self.tables.len() as f64;
+        let slots_met = 2.0 * f64::from(self.geometry.bucket_size) * self.tables.len() as f64;
+        (
+            None,
+            1.0 - (1.0 - load / FINGERPRINTS as f64).powf(slots_met),
+        )
+    }
+
+    pub fn report(&self) -> Report {
         Report {
-            buckets,
+            buckets: self.geometry.buckets,
             tables: self.tables.len() as u64,
             items: self.items,
             deletes: self.deletes,
-            bucket_size: bucket_size.into(),
-            expansion: expansion.into(),
+            bucket_size: self.geometry.bucket_size.into(),
+            expansion: self.geometry.expansion.into(),
             max_iterations: self.max_iterations.into(),
             capacity: self.slots,
-            error_rate: None,
-            estimated_error_rate: 1.0 - (1.0 - load / FINGERPRINTS as f64).powf(slots_met),
         }
     }
 }

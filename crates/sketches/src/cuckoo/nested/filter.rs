@@ -179,8 +179,12 @@ impl Nested {
         })
     }
 
+    pub fn error_rates(&self) -> (Option<f64>, f64) {
+        let rates = (self.tables.iter()).map(|table| table.shape.error_rate(table.entries));
+        (Some(self.error_rate), rates.sum())
+    }
+
     pub fn report(&self) -> Report {
-        let tables = || self.tables.iter();
         Report {
             buckets: self.tables[0].shape.buckets,
             tables: self.tables.len() as u64,
@@ -189,10 +193,7 @@ impl Nested {
             bucket_size: BUCKET_SLOTS.into(),
             expansion: u64::from(self.doublings > 0) << self.doublings,
             max_iterations: MAX_EVICTIONS.into(),
-            capacity: tables().map(|table| table.shape.capacity).sum(),
-            error_rate: Some(self.error_rate),
-            estimated_error_rate: (tables().map(|table| table.shape.error_rate(table.entries)))
-                .sum(),
+            capacity: self.tables.iter().map(|table| table.shape.capacity).sum(),
         }
     }
 }
