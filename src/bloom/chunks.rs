@@ -1,10 +1,11 @@
 //! A filter in pieces: `BF.SCANDUMP` and `BF.LOADCHUNK`.
 
 use bloomrange_base::{Result, Word};
-use bloomrange_bloom::{Filter, Loaded, Upload};
+use bloomrange_bloom::Filter;
 use bloomrange_host::{Args, Call, Context, KeyMut, Replay};
 
 use super::open;
+use crate::cuckoo::filters;
 
 pub fn scandump(context: &mut Context, mut args: Args) -> Result {
     let [name, cursor] = args.required();
@@ -35,19 +36,5 @@ fn take_chunk(key: &mut KeyMut, call: &Call, cursor: u64, data: &[u8]) -> Result
             false => Err("ERR received bad data: the key already holds a whole filter".into()),
         };
     }
-    let limit = call.limit::<Filter>();
-    let new_value = match key.get_mut::<Upload>()? {
-        Some(_) if Upload::is_header(cursor, data) => {
-            return Err("ERR the key holds an unfinished load: DEL it to start again".into());
-        }
-        Some(upload) => upload.push(cursor, data, &limit)?.map(Loaded::Whole),
-        None if Upload::is_header(cursor, data) => Some(Upload::begin(cursor, data, &limit)?),
-        None => return Err(open::NOT_FOUND.into()),
-    };
-    match new_value {
-        Some(Loaded::Whole(filter)) => key.set(filter),
-        Some(Loaded::Partial(upload)) => key.set(upload),
-        None => {}
-    }
-    Ok(())
+    filters::take_chunk::<Filter>(key, call, cursor, data)
 }

@@ -1,1 +1,7 @@
-//! Cuckoo filters.
+mod chunks;
+mod commands;
+mod followers;
+mod limits;
+mod live_redisbloom;
+mod recordings;
+mod support;
