@@ -18,7 +18,7 @@ struct Waiting {
     last: u64,
     record: RecordId,
     expires_at: Option<NonZeroU64>,
-    line: u64,
+    line: u32,
 }
 
 #[derive(Default)]
@@ -42,7 +42,7 @@ impl Decimals {
             last: entry.range.last_bits() as u64,
             record: entry.record,
             expires_at: entry.expires_at.and_then(NonZeroU64::new),
-            line,
+            line: line.try_into().unwrap_or(u32::MAX),
         });
     }
 
@@ -59,7 +59,7 @@ impl Decimals {
             let range = wide.and_then(|wide| if are_ipv6 { Some(wide) } else { narrowed(wide) });
             let too_large = || format!("{} is above the highest IPv4 address", row.last);
             Ok(Entry {
-                range: range.ok_or_else(|| (row.line, too_large()))?,
+                range: range.ok_or_else(|| (row.line.into(), too_large()))?,
                 record: row.record,
                 expires_at: row.expires_at.map(NonZeroU64::get),
             })

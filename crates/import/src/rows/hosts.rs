@@ -25,6 +25,8 @@ impl Hosts {
         let written = match bounds {
             _ if network.first_bits() == network.last_bits() => None,
             Bounds::Masked(..) => address(cell),
+            // The commonest CIDR is spared a second parse.
+            Bounds::Range(_) if cell.ends_with(b".0/24") => None,
             Bounds::Range(_) => cidr_parts(cell).map(|(start, _)| start),
             Bounds::StartEnd(..) | Bounds::Sized(..) => None,
         };

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::cells::is_comment;
 use crate::input::{Source, read_to_end};
 
 const MAX_LINE_BYTES: usize = 16 << 20;
@@ -21,8 +22,6 @@ pub struct Line<'a> {
     pub number: u64,
     /// False for a last line with no line end, which a broken download may have cut.
     pub ended: bool,
-    /// Its line end is CR or CRLF.
-    pub ended_in_cr: bool,
 }
 
 pub struct Lines<'a> {
@@ -100,7 +99,6 @@ impl<'a> Lines<'a> {
                 text,
                 number,
                 ended,
-                ended_in_cr: after.starts_with(b"\r"),
             })
         })
     }
@@ -156,7 +154,6 @@ impl<'a> Lines<'a> {
             text: text.strip_prefix(UTF_8_MARK).unwrap_or(text),
             number: self.number,
             ended,
-            ended_in_cr: ended && self.after_cr,
         }
     }
 
@@ -191,7 +188,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The whole of a file that is yet unread, as valid text with lines of any length. Each line
-    /// end has an LF, and byte-order marks become spaces.
+    /// end has an LF, and byte-order marks and comment lines become spaces.
     pub(crate) fn into_text(mut self) -> Result<String> {
         self.buffer.truncate(self.end);
         let rest = self.stopped.take();
@@ -199,8 +196,13 @@ impl<'a> Lines<'a> {
             .with_context(|| self.name.clone())?;
         (self.end, self.stopped) = (self.buffer.len(), Some(Ok(())));
         while let Some((span, ended)) = self.advance()? {
-            self.check_encoding(self.line(span.clone(), ended))?;
-            if self.buffer[span.clone()].starts_with(UTF_8_MARK) {
+            let line = self.line(span.clone(), ended);
+            if !line.text.is_ascii() {
+                self.check_encoding(line)?;
+            }
+            if is_comment(line.text) {
+                self.buffer[span.clone()].fill(b' ');
+            } else if self.buffer[span.clone()].starts_with(UTF_8_MARK) {
                 self.buffer[span.start..][..UTF_8_MARK.len()].fill(b' ');
             }
             if ended && !self.buffer[span.end..].starts_with(b"\r\n") {

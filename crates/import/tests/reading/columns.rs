@@ -33,6 +33,11 @@ fn the_one_column_of_addresses_is_the_range() {
 
 #[test]
 fn two_columns_of_addresses_are_asked_about() {
+    assert_reads(
+        "header",
+        "source_start,source_end\n1.0.0.0,1.0.0.9\n",
+        &["1.0.0.0-1.0.0.9"],
+    );
     assert_refused(&[
         (b"time,src,dst\nnoon,192.0.2.1,198.51.100.1\n", "--columns"),
         (

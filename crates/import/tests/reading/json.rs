@@ -86,3 +86,9 @@ fn lines_are_counted_whatever_ends_them() {
         Rig::default().import("", document).fails_with(":4: 'x'");
     }
 }
+
+#[test]
+fn comment_lines_and_code_fences_around_a_document_are_passed_over() {
+    let document = "```json\n// saved today\n[\n\"1.0.0.1\"\n]\n```\n";
+    assert_reads("JSON", document, &["1.0.0.1-1.0.0.1"]);
+}

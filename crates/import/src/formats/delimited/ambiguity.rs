@@ -77,8 +77,11 @@ pub fn check_guess(structure: &Structure, sample: &Sample) -> Result<()> {
             sample.separator != SPACES && found.iter().any(|&at| columns.fields[at].is_some())
         }
         (Bounds::StartEnd(start, end), Naming::Header { names, .. }) => {
-            let mut names = [start, end].into_iter().filter_map(|at| names.get(at));
-            names.any(|name| PEERS.iter().any(|word| name.contains(word)))
+            let peer = |at: usize| {
+                let name = names.get(at)?;
+                PEERS.iter().find(|word| name.contains(*word))
+            };
+            peer(start) != peer(end)
         }
         _ => false,
     };

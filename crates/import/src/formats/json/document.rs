@@ -1,10 +1,12 @@
 //! Finds the lists of ranges in a document, at any depth.
 
 use anyhow::{Result, bail, ensure};
+use bloomrange_iptable::Limits;
 use serde_json::value::RawValue;
 
-use super::keys::{Search, holds_an_address, names_its_range};
+use super::keys::{Search, has_named_range, holds_an_address, names_its_range};
 use super::object::{Object, Text, array, text};
+use crate::memory;
 use crate::show::quoted;
 use crate::text::notation::{is_whole_range, is_written_out};
 
@@ -31,21 +33,34 @@ pub struct List<'l, 'a> {
 
 type Visit<'v, 'a> = &'v mut dyn FnMut(List<'_, 'a>) -> Result<()>;
 
-/// Visits the lists in a file's values, in order. Several values are like the items of one list.
-pub fn each_list<'a>(values: &[&'a RawValue], search: Search, visit: Visit<'_, 'a>) -> Result<()> {
+/// Visits the lists in a file's text, in order. Several values are like the items of one list.
+pub fn each_list<'a>(text: &'a str, search: Search, visit: Visit<'_, 'a>) -> Result<()> {
     let mut walk = Walk {
         search,
         parents: Vec::new(),
         visit,
     };
-    match values {
-        [document] if !names_its_range(document.get()) => walk.value(document.get(), None, 0),
-        _ if values.iter().all(|value| value.get().starts_with('[')) => {
-            let mut arrays = values.iter();
-            arrays.try_for_each(|array| walk.value(array.get(), None, 0))
-        }
-        _ => walk.list(values, None, 0),
+    if let Ok(Object(members)) = Object::parse(text) {
+        let may_be_row = members.len() <= Limits::CLIENT.names;
+        return match may_be_row && has_named_range(Object(members.clone())) {
+            true => walk.found(None, [(None, text.trim())].into_iter()),
+            false => walk.object(text, &members, None, 0),
+        };
     }
+    let mut values = Vec::new();
+    for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
+        match value {
+            Ok(value) => memory::push(&mut values, value)?,
+            Err(error) if error.is_eof() => bail!("the JSON is cut short"),
+            Err(error) => bail!("the JSON is not valid: {error}"),
+        }
+    }
+    if !values.iter().all(|value| value.get().starts_with('[')) {
+        return walk.list(&values, None, 0);
+    }
+    values
+        .iter()
+        .try_for_each(|array| walk.value(array.get(), None, 0))
 }
 
 struct Walk<'v, 'a> {
@@ -62,7 +77,7 @@ impl<'a> Walk<'_, 'a> {
         );
         match json.as_bytes() {
             [b'[', ..] => self.list(&array(json)?, name, depth),
-            [b'{', ..] => self.object(json, name, depth),
+            [b'{', ..] => self.object(json, &Object::parse(json)?.0, name, depth),
             _ => Ok(()),
         }
     }
@@ -99,8 +114,13 @@ impl<'a> Walk<'_, 'a> {
         self.found(name, items.map(|json| (None, json)))
     }
 
-    fn object(&mut self, json: &'a str, name: Option<&Text<'a>>, depth: usize) -> Result<()> {
-        let members = Object::parse(json)?.0;
+    fn object(
+        &mut self,
+        json: &'a str,
+        members: &[(Text<'a>, &'a RawValue)],
+        name: Option<&Text<'a>>,
+        depth: usize,
+    ) -> Result<()> {
         let is_plain = |value: &RawValue| !value.get().starts_with(['{', '[']);
         if self.search == Search::ByValue {
             let keyed = members
@@ -125,7 +145,7 @@ impl<'a> Walk<'_, 'a> {
             name: name.cloned(),
             values: values.collect::<Result<_>>()?,
         });
-        for (key, value) in &members {
+        for (key, value) in members {
             self.value(value.get(), Some(key), depth + 1)?;
         }
         self.parents.pop();

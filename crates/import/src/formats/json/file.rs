@@ -1,14 +1,12 @@
 //! Reads a file line by line if each line is a row, and otherwise as whole documents.
 
 use anyhow::{Context, Result, bail};
-use serde_json::value::RawValue;
 
 use super::document;
 use super::inherited::Inherited;
 use super::keys::{Search, names_its_range};
 use super::object::Object;
 use super::reader::Reader;
-use crate::memory;
 use crate::rows::Rows;
 use crate::show::quoted;
 use crate::text::{Lines, is_comment};
@@ -64,18 +62,10 @@ fn read_lines(mut lines: Lines, reader: &mut Reader, rows: &mut Rows) -> Result<
 }
 
 fn read_documents(text: &str, reader: &mut Reader, rows: &mut Rows) -> Result<()> {
-    let mut values = Vec::new();
-    for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
-        match value {
-            Ok(value) => memory::push(&mut values, value)?,
-            Err(error) if error.is_eof() => bail!("the JSON is cut short"),
-            Err(error) => bail!("the JSON is not valid: {error}"),
-        }
-    }
     let (mut line, mut counted, mut found_any) = (1, 0, false);
     for search in [Search::ByName, Search::ByValue] {
         reader.search = search;
-        document::each_list(&values, search, &mut |list| {
+        document::each_list(text, search, &mut |list| {
             found_any = true;
             let inherited = Inherited::new(&list, rows)?;
             if list.name.is_some() {

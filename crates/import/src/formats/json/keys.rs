@@ -22,7 +22,16 @@ pub enum Search {
 
 /// Whether the text is an object with a range under a key such as `cidr`.
 pub fn names_its_range(json: &str) -> bool {
-    without_lists(json).is_some_and(|(keys, values, has_lists)| {
+    parsed(json).is_some_and(has_named_range)
+}
+
+pub fn has_named_range(object: Object) -> bool {
+    let has_lists = object
+        .0
+        .iter()
+        .any(|(_, value)| value.get().starts_with('['));
+    // Lists are left out, so that a whole document is not flattened to learn that it is one.
+    object.flatten(false).is_ok_and(|(keys, values)| {
         // In `{"from": 1, "to": 50, "data": [...]}` the numbers are a page, and no range.
         let is_page = |column| has_lists && !is_written_out(values.cell(column));
         let columns = Columns::by_name(&names(&keys), &[&values]);
@@ -30,24 +39,18 @@ pub fn names_its_range(json: &str) -> bool {
     })
 }
 
-/// Whether the text is an object with an address under any key.
+/// Whether the text is an object with an address under any key, outside its lists.
 pub fn holds_an_address(json: &str) -> bool {
-    without_lists(json).is_some_and(|(_, values, _)| {
-        let mut values = values.iter();
-        values.any(|value| is_written_out(value.trim().as_bytes()))
+    let flat = parsed(json).and_then(|object| object.flatten(false).ok());
+    flat.is_some_and(|(_, values)| {
+        values
+            .iter()
+            .any(|value| is_written_out(value.trim().as_bytes()))
     })
 }
 
-/// An object's keys and values outside its lists, and whether it has lists. Leaving them out
-/// saves flattening a whole document to learn that it is one.
-fn without_lists(json: &str) -> Option<(Vec<Text<'_>>, Vec<Text<'_>>, bool)> {
-    let object = json.starts_with('{').then(|| Object::parse(json))?.ok()?;
-    let has_lists = object
-        .0
-        .iter()
-        .any(|(_, value)| value.get().starts_with('['));
-    let (keys, values) = object.flatten(false).ok()?;
-    Some((keys, values, has_lists))
+fn parsed(json: &str) -> Option<Object<'_>> {
+    json.starts_with('{').then(|| Object::parse(json))?.ok()
 }
 
 fn names(keys: &[Text]) -> Vec<String> {
