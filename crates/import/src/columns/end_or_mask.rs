@@ -34,6 +34,10 @@ fn widens(first: &[u8], second: &[u8]) -> Option<bool> {
         let longest = if start.is_ipv4() { 32 } else { 128 };
         return (prefix >= 8 && starts_network(start, prefix)).then_some(prefix < longest);
     }
+    // A count of addresses, as the registries give: whole blocks of 256 from the start of one.
+    if let Some(count @ 256..=0xff_ffff) = number::<u32>(second).filter(|_| is_written_out(first)) {
+        return (count % 256 == 0 && start.is_ipv4() && starts_network(start, 24)).then_some(true);
+    }
     let end = address(second).filter(|_| is_written_out(first) == is_written_out(second))?;
     (start.is_ipv4() == end.is_ipv4() && start <= end).then_some(start < end)
 }

@@ -10,5 +10,6 @@ pub use bounds::Bounds;
 pub use end_or_mask::EndOrMask;
 pub use mapping::{Columns, address_columns};
 pub use names::{
-    BARE_VALUE, LIST, field_name, names_a_bound, names_an_expiry, numbered, unreserved,
+    BARE_VALUE, LIST, field_name, names_a_bound, names_an_expiry, names_one_end, numbered,
+    unreserved,
 };

@@ -86,6 +86,11 @@ pub fn names_a_whole_range(name: &str) -> bool {
     matches!(role(name), Some(Role::Range | Role::RangeOrMask))
 }
 
+/// Whether the name says that its column is only the start or the end of a range.
+pub fn names_one_end(name: &str) -> bool {
+    matches!(role(name), Some(Role::Start | Role::End))
+}
+
 /// `expires-at`, with any separator or none. The name is in lower case.
 pub fn names_an_expiry(name: &str) -> bool {
     let between = name

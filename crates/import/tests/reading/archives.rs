@@ -11,7 +11,9 @@ fn bzip2(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-const COMPRESSORS: [fn(&[u8]) -> Vec<u8>; 4] = [
+type Compressor = fn(&[u8]) -> Vec<u8>;
+
+const COMPRESSORS: [Compressor; 4] = [
     |bytes| gzip(bytes),
     bzip2,
     |bytes| liblzma::encode_all(bytes, 0).unwrap(),

@@ -117,3 +117,18 @@ fn a_file_may_have_two_hundred_thousand_columns() {
         rig.import("", &input).fails_with("at most 1024 fields");
     }
 }
+
+#[test]
+fn the_start_of_a_range_is_not_taken_for_all_of_it() {
+    assert_refused(&[
+        (
+            b"name,start,note\na,192.0.2.0,x\n",
+            "'start' is one end of a range",
+        ),
+        (b"us,192.0.2.0,768\n", "may hold each range's end"),
+        (
+            br#"[{"start": "192.0.2.0", "note": "x"}]"#,
+            "no address under a key",
+        ),
+    ]);
+}

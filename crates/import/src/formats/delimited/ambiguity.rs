@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 
 use super::sample::Sample;
 use super::structure::{Naming, Structure};
-use crate::columns::{Bounds, EndOrMask, address_columns, names_a_bound};
+use crate::columns::{Bounds, EndOrMask, address_columns, names_a_bound, names_one_end};
 use crate::show::quoted;
 use crate::text::notation::{is_address, is_written_out, parse_span};
 use crate::text::{Cells, Row, SPACES};
@@ -67,9 +67,18 @@ pub fn check_fields(structure: &Structure, sample: &Sample) -> Result<()> {
     Ok(())
 }
 
-/// Fails if no name says where the range is, and two columns could hold it.
+/// Fails if the range was found by its values, and another column or a name speaks against it.
 pub fn check_guess(structure: &Structure, sample: &Sample) -> Result<()> {
     let Structure { naming, columns } = structure;
+    if let (Bounds::Range(at @ 1..), Naming::Header { names, .. }) = (columns.bounds, naming)
+        && let Some(name) = names.get(at).filter(|name| names_one_end(name))
+    {
+        bail!(
+            "the column {} is one end of a range, and no column has the other; name them, as in \
+             --columns id,start,end or id,range",
+            quoted(name)
+        );
+    }
     let is_unclear = match (columns.bounds, naming) {
         // Between spaces, later words are likelier a remark than a column.
         (Bounds::Range(_), Naming::Header { .. } | Naming::Numbered) => {

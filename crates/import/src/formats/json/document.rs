@@ -28,7 +28,7 @@ pub struct List<'l, 'a> {
     /// Outermost first, without the document itself.
     pub parents: &'l [Parent<'a>],
     /// Each row's JSON, with its key where that is its range.
-    pub items: &'l mut dyn Iterator<Item = (Option<&'l str>, &'a str)>,
+    pub items: &'l mut dyn Iterator<Item = (Option<Text<'a>>, &'a str)>,
 }
 
 type Visit<'v, 'a> = &'v mut dyn FnMut(List<'_, 'a>) -> Result<()>;
@@ -129,7 +129,7 @@ impl<'a> Walk<'_, 'a> {
             if 2 * keyed.count() > members.len() {
                 let rows = members
                     .iter()
-                    .map(|(key, value)| (Some(&**key), value.get()));
+                    .map(|(key, value)| (Some(key.clone()), value.get()));
                 return self.found(name, rows);
             }
             if depth > 0 && members.iter().any(|(_, value)| is_range(value.get())) {
@@ -152,15 +152,15 @@ impl<'a> Walk<'_, 'a> {
         Ok(())
     }
 
-    fn found<'l>(
+    fn found(
         &mut self,
         name: Option<&Text<'a>>,
-        items: impl Iterator<Item = (Option<&'l str>, &'a str)>,
+        mut items: impl Iterator<Item = (Option<Text<'a>>, &'a str)>,
     ) -> Result<()> {
         (self.visit)(List {
             name: name.map(|name| &**name),
             parents: &self.parents,
-            items: &mut items.map(|(key, json)| (key, json)),
+            items: &mut items,
         })
     }
 }

@@ -75,7 +75,7 @@ fn read_documents(text: &str, reader: &mut Reader, rows: &mut Rows) -> Result<()
                 let start = json.as_ptr().addr() - text.as_ptr().addr();
                 line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count() as u64;
                 counted = start;
-                reader.take(key, json, &inherited, line, rows);
+                reader.take(key.as_deref(), json, &inherited, line, rows);
                 rows.check_memory()?;
             }
             Ok(())

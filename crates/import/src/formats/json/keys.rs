@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::object::{Object, Text};
-use crate::columns::{Bounds, Columns, address_columns, field_name, names_a_bound};
+use crate::columns::{Bounds, Columns, address_columns, field_name, names_a_bound, names_one_end};
 use crate::rows::{FieldId, Records};
 use crate::show::quoted;
 use crate::text::Row;
@@ -85,7 +85,7 @@ impl KeyMapping {
             (None, None) if search == Search::ByValue => {
                 match address_columns(&row, names.len())[..] {
                     [] => None,
-                    [column] => at(column),
+                    [column] => at(column).filter(|_| !names_one_end(&names[column])),
                     [one, other, ..] => bail!(
                         "{} and {} both hold addresses; call the range's key ip, or call them \
                          start and end",
