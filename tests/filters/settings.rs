@@ -73,11 +73,9 @@ fn a_bad_argument_fails_the_load_and_the_log_says_why() {
 }
 
 #[test]
-fn config_changes_settings_and_a_rewrite_keeps_them() {
+#[ignore = "needs Redis 7.0 or later"]
+fn from_redis_7_config_changes_settings_and_a_rewrite_keeps_them() {
     let name = |name| config_name(name).unwrap();
-    if config_name("bf-layout").is_none() {
-        return;
-    }
     let config = Config::with_module_args("bf-initial-size 7 bf-error-rate 0.1");
     let mut server = config
         .line(&format!("{} 4", name("bf-expansion-factor")))

@@ -1,10 +1,7 @@
-use std::fs;
-
 use bloomrange_testkit::{Config, Server};
 
 use crate::load::Load;
-use crate::script::{self, SETTINGS, WAYS};
-use crate::support::{OTHER_SETTINGS, assert_no_replay_failed};
+use crate::support::{OTHER_SETTINGS, SETTINGS};
 
 fn start(preamble: &str) -> Server {
     Config::with_module_args(SETTINGS)
@@ -16,29 +13,9 @@ fn start(preamble: &str) -> Server {
 
 /// After `kill -9`, and with other settings than the AOF was written under.
 fn restart(server: &mut Server) {
-    let path = server.dir().join("server.conf");
-    let config = fs::read_to_string(&path).unwrap();
-    fs::write(&path, config.replace(SETTINGS, OTHER_SETTINGS)).unwrap();
+    server.edit_config(|text| text.replace(SETTINGS, OTHER_SETTINGS));
     server.restart();
-    assert_no_replay_failed(server);
-}
-
-#[test]
-fn every_write_replays_from_the_aof_before_and_after_a_rewrite() {
-    for preamble in ["yes", "no"] {
-        let mut server = start(preamble);
-        for way in WAYS {
-            script::run(&server, &format!("{way:?}:"), way);
-        }
-        let digest = server.client().digest();
-        restart(&mut server);
-        assert_eq!(server.client().digest(), digest);
-
-        server.client().rewrite_aof();
-        restart(&mut server);
-        assert_eq!(server.client().digest(), digest, "preamble {preamble}");
-        script::assert_took_effect(&mut server.client(), "InLua:");
-    }
+    server.assert_no_replay_failed();
 }
 
 #[test]

@@ -4,7 +4,7 @@ use bloomrange_testkit::{Client, Cluster, Config, Server, wait_until};
 use redis::cluster::{ClusterClient, ClusterConnection};
 
 use crate::load::Load;
-use crate::script::{self, SETTINGS, Way};
+use crate::script;
 use crate::support::*;
 
 /// Of three primaries, each has at least one of these.
@@ -110,7 +110,7 @@ fn resharding_and_failovers_under_load_lose_no_acknowledged_write() {
         (&primaries[1], &replicas[1]),
         (&replicas[2], &primaries[2]),
     ] {
-        assert_in_step(replica, primary);
+        replica.assert_in_step_with(primary);
     }
     script::assert_took_effect(&mut replicas[1].client(), "{b}");
 
@@ -140,14 +140,19 @@ fn the_cluster_finds_the_keys_of_every_command() {
     {
         assert_eq!(other.client().error_with("", command), moved);
     }
-    for line in ["BF.EXISTSIN item {b}grown {c}", "BF.MERGE {c} {b}half"] {
+    for line in [
+        "BF.EXISTSIN item {b}bloom:grown {c}",
+        "BF.MERGE {c} {b}bloom:half",
+    ] {
         assert!(owner.client().error(line).starts_with("CROSSSLOT"));
     }
 
     // With its keys on two nodes, a lookup must wait: a nil would be a false "not seen".
     begin_move(owner, other, slot(owner, "b"));
-    migrate(&mut owner.client(), other, "{b}grown").unwrap();
-    let refusal = owner.client().error("BF.EXISTSIN item:1 {b}grown {b}bulk");
+    migrate(&mut owner.client(), other, "{b}bloom:grown").unwrap();
+    let refusal = owner
+        .client()
+        .error("BF.EXISTSIN item:1 {b}bloom:grown {b}bloom:bulk");
     assert!(
         refusal.starts_with("TRYAGAIN") || refusal.starts_with("ASK"),
         "{refusal}"
@@ -172,11 +177,8 @@ fn a_key_too_large_for_migrate_stays_whole_and_moves_once_the_limit_is_raised() 
 }
 
 #[test]
-fn an_atomic_slot_migration_carries_every_type_past_the_targets_limits() {
-    let first_version = if Server::is_valkey() { (9, 0) } else { (8, 4) };
-    if Server::version() < first_version {
-        return;
-    }
+#[ignore = "needs Redis 8.4 or Valkey 9"]
+fn from_redis_8_an_atomic_slot_migration_carries_every_type_past_the_targets_limits() {
     let cluster = Cluster::start(&Config::with_module_args(SETTINGS), 2);
     let (from, to) = (&cluster.primaries[0], &cluster.primaries[1]);
     let prefix = if Server::is_valkey() {
@@ -212,5 +214,5 @@ fn an_atomic_slot_migration_carries_every_type_past_the_targets_limits() {
     wait_until("the target serves the slot", || serves(to, "b"));
     assert_eq!(value_digests(to, &keys), digests);
     ledger.assert_kept(&mut to.client().0);
-    assert_no_replay_failed(to);
+    to.assert_no_replay_failed();
 }

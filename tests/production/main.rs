@@ -1,9 +1,9 @@
 //! The module inside a database that replicates, crashes, reshards and runs out of memory.
 
-mod access;
 mod aof;
 mod cluster;
 mod damage;
+mod families;
 mod formats;
 mod limits;
 mod load;
@@ -11,6 +11,5 @@ mod memory;
 mod redis_rs;
 mod replication;
 mod script;
-mod signals;
 mod support;
 mod traps;

@@ -1,8 +1,7 @@
-//! Eviction, background freeing, active defragmentation and the totals in `INFO`.
+//! Eviction and background freeing.
 
 use bloomrange_testkit::{Client, Config, Server, wait_until};
 
-use crate::script::{self, SETTINGS, Way};
 use crate::support::{assert_holds, items};
 
 const TYPES: [&str; 4] = [
@@ -80,22 +79,6 @@ fn every_eviction_policy_keeps_memory_bounded_and_the_surviving_keys_whole() {
 }
 
 #[test]
-fn above_maxmemory_with_no_eviction_only_reads_and_removals_run() {
-    let server = Config::with_module_args(SETTINGS).start();
-    script::run(&server, "", Way::OneByOne);
-    let mut client = server.client();
-    let writes = script::writes(&mut client, "");
-    client.run("CONFIG SET maxmemory 1");
-    crate::support::run_all(&mut client, &script::reads(""));
-    for write in writes {
-        match &*write[0] {
-            b"BF.CLEAR" | b"IPRANGE.DEL" | b"PEXPIREAT" => client.get_with("", write),
-            _ => assert!(client.error_with("", write).starts_with("OOM")),
-        }
-    }
-}
-
-#[test]
 fn a_lookup_counts_as_a_use_of_the_key() {
     let config = Config::default().line("maxmemory-policy allkeys-lfu");
     let server = config
@@ -138,81 +121,4 @@ fn unlink_frees_a_large_value_in_the_background_and_a_small_one_at_once() {
         client.info_number("lazyfreed_objects") == 5
     });
     assert!(client.info_number("used_memory") < used - (36 << 20));
-}
-
-#[test]
-fn info_counts_the_keys_and_bytes_of_each_type() {
-    let mut server = Config::with_module_args(SETTINGS).start();
-    script::run(&server, "", Way::OneByOne);
-    for _ in ["as written", "as loaded"] {
-        let mut client = server.client();
-        let keys: Vec<String> = client.get("KEYS *");
-        for (label, name) in TYPES
-            .iter()
-            .zip(["br-filter", "MBbloom--", "br-upload", "br-ranges"])
-        {
-            let (mut count, mut bytes) = (0, 0);
-            for key in &keys {
-                if client.get_with::<String>("TYPE", key) == name {
-                    count += 1;
-                    bytes += client.get_with::<u64>("MEMORY USAGE", key);
-                }
-            }
-            assert!(count > 0);
-            assert_eq!(
-                client.info_number(&format!("bloomrange_{label}_keys")),
-                count
-            );
-            // MEMORY USAGE adds what the server spends on each key.
-            let total = client.info_number(&format!("bloomrange_{label}_bytes"));
-            assert!(
-                (total..total + 128 * count).contains(&bytes),
-                "{label}: {total} {bytes}"
-            );
-        }
-        client.run("SAVE");
-        client.run("FLUSHDB SYNC");
-        assert_eq!(
-            (total(&mut client, "keys"), total(&mut client, "bytes")),
-            (0, 0)
-        );
-        server.restart();
-    }
-}
-
-#[test]
-fn active_defrag_packs_small_filters_and_changes_none() {
-    let server = Config::default()
-        .line("hz 100")
-        .line("active-defrag-ignore-bytes 1")
-        .line("active-defrag-threshold-lower 1")
-        .line("active-defrag-cycle-min 50")
-        .line("active-defrag-cycle-max 50")
-        .start();
-    let mut client = server.client();
-    let script = "
-        for n = 1, 18000 do
-            local more = ({{}, {'CLASSIC'}, {'WINDOW', 3600, 'SLICES', 1}})[n % 3 + 1]
-            redis.call('BF.RESERVE', n, 0.01, 1000, unpack(more))
-            redis.call('BF.ADD', n, n)
-        end
-        for n = 1, 18000 do
-            if n % 4 > 0 then redis.call('DEL', n) end
-        end";
-    client.get_with::<()>("EVAL", (script, 0));
-    let digest = client.digest();
-    if client
-        .try_with::<()>("CONFIG SET activedefrag", "yes")
-        .is_err()
-    {
-        // It needs the server's own build of jemalloc, which Debian's package lacks.
-        return;
-    }
-    client.run("CONFIG SET activedefrag no");
-    let waste = |client: &mut Client| client.info("allocator_frag_bytes").parse::<i64>().unwrap();
-    wait_until("the waste shows", || waste(&mut client) > 8 << 20);
-    let before = waste(&mut client);
-    client.run("CONFIG SET activedefrag yes");
-    wait_until("half the waste is gone", || waste(&mut client) < before / 2);
-    assert_eq!(client.digest(), digest);
 }

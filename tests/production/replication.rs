@@ -1,54 +1,11 @@
 use bloomrange_testkit::{Client, Config, Server, wait_until};
 
 use crate::load::Load;
-use crate::script::{self, SETTINGS, WAYS, Way};
+use crate::script;
 use crate::support::*;
 
 fn other_settings() -> Config {
     Config::with_module_args(OTHER_SETTINGS)
-}
-
-#[test]
-fn a_replica_with_other_settings_equals_its_primary_after_each_write() {
-    for layout in ["blocked", "classic"] {
-        let primary = Config::with_module_args(&format!("{SETTINGS} bf-layout {layout}")).start();
-        let opposite = if layout == "blocked" {
-            "classic"
-        } else {
-            "blocked"
-        };
-        let settings = format!("{OTHER_SETTINGS} bf-layout {opposite}");
-        let replica = primary.start_replica(Config::with_module_args(&settings));
-        let (mut client, mut wire) = (primary.client(), primary.wire());
-        for write in script::writes(&mut client, "") {
-            wire.call(&write);
-            assert_eq!(wire.call(&["WAIT", "1", "0"]), b":1\r\n");
-            let command = write[..2].join(&b' ').escape_ascii().to_string();
-            assert_eq!(replica.client().digest(), client.digest(), "{command}");
-        }
-        script::assert_took_effect(&mut replica.client(), "");
-        assert_no_replay_failed(&replica);
-    }
-}
-
-#[test]
-fn writes_in_multi_and_lua_reach_a_replica_its_aof_and_its_own_replica() {
-    let primary = Config::with_module_args(SETTINGS).start();
-    let mut replica = primary.start_replica(other_settings().line("appendonly yes"));
-    replica.client().await_children();
-    let second = replica.start_replica(other_settings());
-    for way in WAYS {
-        script::run(&primary, &format!("{way:?}:"), way);
-        assert_in_step(&replica, &primary);
-        assert_in_step(&second, &primary);
-    }
-    assert_eq!(primary.client().info_number("sync_full"), 1);
-
-    // With no primary to sync from, only its AOF can bring the replica back.
-    let digest = primary.client().digest();
-    drop(primary);
-    replica.restart();
-    assert_eq!(replica.client().digest(), digest);
 }
 
 #[test]
@@ -59,7 +16,7 @@ fn a_replica_past_its_own_maxmemory_still_follows() {
     primary
         .client()
         .run("BF.INSERT window CAPACITY 3000000 WINDOW 60 ITEMS a");
-    assert_in_step(&replica, &primary);
+    replica.assert_in_step_with(&primary);
 }
 
 #[test]
@@ -75,7 +32,7 @@ fn a_full_sync_during_writes_loses_nothing_however_it_is_sent_and_loaded() {
         let replica = primary.start_replica(config);
         load.await_a_day();
         let ledger = load.stop();
-        assert_in_step(&replica, &primary);
+        replica.assert_in_step_with(&primary);
         ledger.assert_kept(&mut replica.client().0);
         let was_diskless = replica.log().contains("to parser");
         assert_eq!(was_diskless, diskless_load == "swapdb", "{}", replica.log());
@@ -112,7 +69,7 @@ fn a_sync_that_breaks_inside_a_value_leaves_the_replica_running() {
             .try_with::<()>("CONFIG SET key-load-delay", 0)
             .is_ok()
     });
-    assert_in_step(&replica, &primary);
+    replica.assert_in_step_with(&primary);
     wait_until("the half-loaded values are freed", || {
         replica
             .client()
@@ -159,7 +116,7 @@ fn a_load_in_chunks_outlives_a_full_sync_an_aof_rewrite_and_a_failover() {
         .start();
     heir.client()
         .run(&format!("REPLICAOF 127.0.0.1 {}", primary.port()));
-    assert_in_step(&heir, &primary);
+    heir.assert_in_step_with(&primary);
     heir.client().run("REPLICAOF NO ONE");
     heir.client().rewrite_aof();
     heir.restart();
@@ -205,25 +162,11 @@ fn a_replica_that_lags_past_keys_and_slices_expiring_ends_equal() {
         multi.add_command(redis::Cmd::new()).arg(plain(line));
     }
     multi.atomic().exec(&mut client.0).unwrap();
-    assert_in_step(&replica, &primary);
+    replica.assert_in_step_with(&primary);
     assert_eq!(
         replica
             .client()
             .get::<[bool; 3]>("BF.EXISTSIN a merged source cleared"),
         [true, true, false]
     );
-}
-
-#[test]
-fn a_replica_answers_every_read_and_refuses_every_write() {
-    let primary = Config::with_module_args(SETTINGS).start();
-    script::run(&primary, "", Way::OneByOne);
-    let writes = script::writes(&mut primary.client(), "");
-    let replica = primary.start_replica(Config::default());
-    let mut client = replica.client();
-    run_all(&mut client, &script::reads(""));
-    for write in writes {
-        assert!(client.error_with("", write).starts_with("READONLY"));
-    }
-    assert_in_step(&replica, &primary);
 }

@@ -5,11 +5,13 @@
 
 mod client;
 mod cluster;
+pub mod conformance;
 mod paths;
 mod sentinel;
 mod server;
 mod wait;
 mod wire;
+mod words;
 
 pub use client::Client;
 pub use cluster::Cluster;
@@ -18,3 +20,4 @@ pub use sentinel::Sentinel;
 pub use server::{Config, Server};
 pub use wait::{now, wait_until};
 pub use wire::{Wire, encode};
+pub use words::{Words, loads, plain, run_all, shown, words};

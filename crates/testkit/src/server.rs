@@ -316,6 +316,21 @@ impl Server {
         });
     }
 
+    /// Waits for this replica to catch up, and checks that it then equals the primary.
+    #[track_caller]
+    pub fn assert_in_step_with(&self, primary: &Server) {
+        self.await_sync_with(primary);
+        assert_eq!(self.client().digest(), primary.client().digest());
+        self.assert_no_replay_failed();
+    }
+
+    /// A server only logs a replayed command that fails, and goes on without it.
+    #[track_caller]
+    pub fn assert_no_replay_failed(&self) {
+        let log = self.log();
+        assert!(!log.contains("== CRITICAL =="), "{log}");
+    }
+
     /// The CPU time of all the server's threads so far.
     #[cfg(target_os = "linux")]
     pub fn cpu_time(&self) -> Duration {
