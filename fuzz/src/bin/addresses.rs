@@ -1,10 +1,23 @@
 //! Addresses and ranges in every spelling, against the standard library and their own printing.
 
+#![no_main]
+
 use std::net::IpAddr;
 
 use bloomrange_iptable::{Address, Family, Range, Spelling};
 
-use crate::samples::RANGES;
+bloomrange_fuzz::target!(check, seeds());
+
+const RANGES: [&str; 8] = [
+    "10.0.0.0/8",
+    "10.1.0.0/16",
+    "10.1.2.3",
+    "11.0.0.0-11.0.0.77",
+    "255.255.255.255",
+    "::/0",
+    "2001:db8::/32",
+    "2001:db8::1-2001:db8::ff",
+];
 
 const SPELLINGS: [Spelling; 4] = [
     Spelling::Command,
@@ -15,7 +28,7 @@ const SPELLINGS: [Spelling; 4] = [
     },
 ];
 
-pub fn check(input: &[u8]) {
+fn check(input: &[u8]) {
     let plain: Option<IpAddr> = str::from_utf8(input)
         .ok()
         .and_then(|text| text.parse().ok());
@@ -41,7 +54,7 @@ pub fn check(input: &[u8]) {
     }
 }
 
-pub fn seeds() -> Vec<Vec<u8>> {
+fn seeds() -> Vec<Vec<u8>> {
     let logged = [
         " 1.2.3.4:80 ",
         "[::1]:443",
