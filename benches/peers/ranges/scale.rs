@@ -3,14 +3,13 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use bloomrange_iptable::{Address, Range};
+use bloomrange_iptable::Range;
 use bloomrange_testkit::Server;
 
-use super::used_memory;
+use super::tables::{ban_life, banned, load, scatter, used_memory};
 use crate::report::{Ceiling, Costs, Report};
 use crate::timing::Requests;
 
-const THREE_DAYS_MS: u64 = 3 * 86_400_000;
 const MOST_MS: Ceiling = Ceiling::Amount(10.0);
 
 struct Meter {
@@ -95,14 +94,13 @@ impl Meter {
 }
 
 pub fn run(report: &mut Report) {
-    let ban = |n: u32| Address::v4(scatter(n, 32)).to_string();
-    let ttl = |n: u32| 3_600_000 + u64::from(scatter(!n, 32)) % THREE_DAYS_MS;
+    let ban = |n: u32| banned(n).to_string();
     grow(
         report,
         "10 million bans with expiries",
         10_000_000,
         &ban,
-        &|n| format!("PX {} FIELDS v abuse", ttl(n)),
+        &|n| format!("PX {} FIELDS v abuse", ban_life(n)),
     );
     let block = |n: u32| {
         Range::v4(scatter(n, 25) << 7, (scatter(n, 25) << 7) + n % 100)
@@ -123,15 +121,8 @@ pub fn run(report: &mut Report) {
         "10 million bans, each with its own record",
         10_000_000,
         &ban,
-        &|n| format!("PX {} FIELDS v case-{n}", ttl(n)),
+        &|n| format!("PX {} FIELDS v case-{n}", ban_life(n)),
     );
-}
-
-/// A permutation of the numbers below `2^bits`.
-fn scatter(number: u32, bits: u32) -> u32 {
-    let mix =
-        |x: u32, odd: u32| (x ^ x >> (bits / 2)).wrapping_mul(odd) & (u32::MAX >> (32 - bits));
-    mix(mix(number, 0x85eb_ca6b), 0xc2b2_ae35)
 }
 
 fn grow(
@@ -176,14 +167,8 @@ fn mass_expiry(report: &mut Report) {
     const COUNT: u32 = 10_000_000;
     let mut meter = Meter::start(5);
     let now = bloomrange_testkit::now();
-    let ban = |n| {
-        (
-            Address::v4(scatter(n, 32)).into(),
-            String::new(),
-            Some(now - u64::from(n)),
-        )
-    };
-    super::load(&meter.server, "t", (0..COUNT).map(ban));
+    let ban = |n| (banned(n).into(), String::new(), Some(now - u64::from(n)));
+    load(&meter.server, "t", (0..COUNT).map(ban));
     meter.each(0..10_000, ":0\r", |_| "IPRANGE.CARD t".into());
     meter.each(0..20_000, ":1", |n| {
         format!("IPRANGE.SET t {}", scatter(n, 32))

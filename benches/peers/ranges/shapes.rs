@@ -1,9 +1,12 @@
 //! Work that has no target: other commands, IPv6, nesting, and saving and loading.
 
+use std::net::IpAddr;
+
 use bloomrange_iptable::{Address, Range};
 use bloomrange_testkit::Server;
 
-use super::{Checked, NIL, encode_reply, load};
+use super::checked::Checked;
+use super::tables::load;
 use crate::report::{Costs, ROUNDS, Report};
 
 const RANGES: u32 = 1_000_000;
@@ -80,9 +83,7 @@ fn table(report: &mut Report, name: &str, shape: Shape) {
     let mut random = fastrand::Rng::with_seed(1);
     let probes: Vec<_> = (0..PROBES).map(|_| random.u32(..RANGES)).collect();
     for batch in [1, 10, 100, 10_000] {
-        let hits = probes
-            .iter()
-            .map(|&n| (shape(n).last().to_string(), Some(value(n))));
+        let hits = probes.iter().map(|&n| (shape(n).last(), Some(value(n))));
         let work = lookups(hits.collect(), batch);
         row(report, format!("IPRANGE.MGET of {batch}, {name}"), || {
             work.time(&server) / PROBES as f64
@@ -133,7 +134,7 @@ fn nested(report: &mut Report, depth: u32) {
     let probes = (0..PROBES).map(|_| {
         let (pile, level) = (random.u32(..1000), random.u32(..=depth));
         (
-            range(pile, level).last().to_string(),
+            range(pile, level).last(),
             (level < depth).then(|| level.to_string()),
         )
     });
@@ -145,24 +146,14 @@ fn nested(report: &mut Report, depth: u32) {
     );
 }
 
-fn lookups(probes: Vec<(String, Option<String>)>, batch: usize) -> Checked {
-    let mut work = Checked::default();
-    for probes in probes.chunks(batch) {
-        let addresses = probes.iter().map(|(address, _)| address.as_str());
-        work.requests.push(&Vec::from_iter(
-            ["IPRANGE.MGET", "t"]
-                .into_iter()
-                .chain(addresses)
-                .chain(["FIELDS", "v"]),
-        ));
-        work.expected
-            .extend(format!("*{}\r\n", probes.len()).bytes());
-        for (_, value) in probes {
-            match value {
-                Some(value) => encode_reply(&mut work.expected, &[value]),
-                None => work.expected.extend(NIL),
-            }
-        }
-    }
+fn lookups(probes: Vec<(IpAddr, Option<String>)>, batch: usize) -> Checked {
+    let found = |(ip, value): (IpAddr, Option<String>)| (ip.into(), value.map(|v| vec![Some(v)]));
+    let (probes, mut work) = (
+        Vec::from_iter(probes.into_iter().map(found)),
+        Checked::default(),
+    );
+    probes
+        .chunks(batch)
+        .for_each(|probes| work.push_mget(probes, &["v"]));
     work
 }
