@@ -39,14 +39,15 @@ pub(crate) fn prefetch_items<T>(block: &[T], start: usize, count: usize) {
     prefetch(block, offset + bytes - 1);
 }
 
-/// Starts loading a block's first `LINES` cache lines, with no branch on its length.
+/// Starts loading the first `len` bytes of a block, or `LINES` cache lines if that is less, with no
+/// branch on the length.
 #[inline(always)]
-pub(crate) fn prefetch_lines<const LINES: usize>(block: &[u8]) {
-    let last = block.len().saturating_sub(1);
+pub(crate) fn prefetch_lines<const LINES: usize>(block: &[u8], len: usize) {
+    let last = len.saturating_sub(1);
     (0..LINES).for_each(|line| prefetch(block, last.min(line * LINE_BYTES)));
 }
 
-/// One pass over a table in numbered steps of about a hundred blocks, so that it can resume.
+/// One pass over a table in numbered small steps, so that it can resume.
 pub(crate) struct Sweep<'a, D> {
     defragmenter: &'a mut D,
     resume_at: u64,

@@ -41,7 +41,7 @@ pub fn read(bytes: &[u8], bit: usize, width: u8) -> u128 {
     }
 }
 
-/// The fields of one row: at most 128 + 128 + 64 + 64 bits.
+/// The fields of one row: at most 128 + 128 + 56 + 64 bits.
 pub struct RowBits([u64; 9]);
 
 impl RowBits {
@@ -62,7 +62,12 @@ impl RowBits {
         Self(words)
     }
 
-    /// Fills `row`, which is the row's length rounded up to bytes or to words.
+    #[inline(always)]
+    pub fn from_word(word: u64) -> Self {
+        Self([word, 0, 0, 0, 0, 0, 0, 0, 0])
+    }
+
+    /// Fills `row`, which is the row's length rounded up to bytes.
     #[inline(always)]
     pub fn write(&self, row: &mut [u8]) {
         let (whole, rest) = row.as_chunks_mut::<8>();

@@ -9,7 +9,7 @@ use super::key::Key;
 use crate::heap::allocated_for;
 
 /// The most keys that [`Fences`] can search.
-pub const FANOUT: usize = 128;
+pub const FANOUT: usize = 256;
 const SPAN: usize = 16;
 
 pub trait Guide<K>: Clone {
@@ -80,7 +80,7 @@ pub struct DirectIndex {
 
 impl DirectIndex {
     const FEWEST_KEYS: usize = 4;
-    const SLOTS_PER_KEY: usize = 16;
+    const SLOTS_PER_KEY: usize = 4;
     /// Keeps a rebuild near 50 µs.
     const MOST_SLOTS: usize = 1 << 15;
 }

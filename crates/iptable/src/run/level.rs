@@ -72,13 +72,6 @@ impl<K: Key, T, G: Guide<K>> Level<K, T, G> {
         }
     }
 
-    /// Leaves this node empty.
-    pub fn take_children(&mut self) -> impl Iterator<Item = Child<K, T>> + use<K, T, G> {
-        let old = std::mem::replace(self, Self::new(Vec::new()));
-        let children = old.keys.into_iter().zip(old.soonest).zip(old.children);
-        children.map(|((key, soonest), child)| (key, soonest, child))
-    }
-
     /// Without what its children hold.
     pub fn heap_bytes(&self) -> usize {
         allocated_for(&*self.keys)

@@ -2,6 +2,8 @@
 //! and the hash index of a pool.
 
 mod bits;
+mod branch;
+mod encoding;
 mod guide;
 mod key;
 mod leaf;

@@ -1,12 +1,13 @@
 //! Finding rows in a run. A lookup is a chain of loads that each may miss the cache, so it comes in
 //! steps, and callers do other work, or other lookups, while a step's memory arrives.
 
+use super::branch::Branch;
 use super::guide::Fences;
 use super::key::Key;
 use super::leaf::Leaf;
 use super::row::Row;
 use super::tree::{Position, Run};
-use crate::heap::prefetch_items;
+use crate::heap::{prefetch_items, prefetch_lines};
 
 /// How many lookups are made side by side.
 pub const GROUP: usize = 64;
@@ -17,15 +18,29 @@ const LEAVES_AHEAD: usize = 8;
 /// The one leaf that can hold some key.
 #[derive(Clone, Copy)]
 pub struct LeafRef<'a, K> {
-    leaf: &'a Leaf,
+    bytes: &'a [u8],
+    len: usize,
     base: K,
 }
 
-impl<K: Key> LeafRef<'_, K> {
-    /// The row that holds `key`, or else [`Row::GAP`] or another row that has expired at any time.
+impl<'a, K: Key> LeafRef<'a, K> {
+    /// The row that holds `key`, or else a row that has expired at any time.
     #[inline(always)]
     pub fn find(self, key: K) -> Row {
-        self.leaf.holding(self.base, key)
+        Leaf::holding(self.bytes, self.base, key)
+    }
+
+    /// The leaf for `key` among the sixteen from `span` on, and its index.
+    #[inline(always)]
+    fn in_span(branch: &'a Branch<K>, span: usize, key: K) -> (usize, Self) {
+        let index = Fences::floor_in_span(&branch.leaves.keys, span, key);
+        let ((bytes, len), base) = (branch.bytes_of(index), branch.leaves.keys[index]);
+        (index, Self { bytes, len, base })
+    }
+
+    #[inline(always)]
+    fn prefetch(self) {
+        prefetch_lines::<9>(self.bytes, self.len);
     }
 }
 
@@ -39,30 +54,27 @@ impl<K: Key> Run<K> {
     /// [`LeafRef::find`] for up to [`GROUP`] keys. `found` gets each key's index, and its row.
     #[inline(always)]
     pub fn find_each(&self, keys: &[K], mut found: impl FnMut(usize, Row)) {
-        let first = &self.root.children[0];
-        let mut spans = [(first, 0); GROUP];
+        let mut spans = [(&self.root.children[0], 0); GROUP];
         for (place, &key) in spans.iter_mut().zip(keys) {
-            let branch = &self.root.children[self.root.child_for(key)];
-            let span = branch.guide.span(&branch.keys, key);
-            prefetch_items(&branch.keys, span, 16);
+            let (_, branch, span) = self.span_for(key);
+            prefetch_items(&branch.leaves.keys, span, 16);
             *place = (branch, span);
         }
         let mut leaves = [LeafRef {
-            leaf: &first.children[0],
-            base: first.keys[0],
+            bytes: &[],
+            len: 0,
+            base: K::from_bits(0),
         }; GROUP];
         for ((place, &(branch, span)), &key) in leaves.iter_mut().zip(&spans).zip(keys) {
-            let index = Fences::floor_in_span(&branch.keys, span, key);
-            prefetch_items(&branch.children, index, 1);
-            (place.leaf, place.base) = (&branch.children[index], branch.keys[index]);
+            *place = LeafRef::in_span(branch, span, key).1;
         }
         let leaves = &leaves[..keys.len()];
         for early in leaves.iter().take(LEAVES_AHEAD) {
-            early.leaf.prefetch();
+            early.prefetch();
         }
         for (index, (leaf, &key)) in leaves.iter().zip(keys).enumerate() {
             if let Some(later) = leaves.get(index + LEAVES_AHEAD) {
-                later.leaf.prefetch();
+                later.prefetch();
             }
             found(index, leaf.find(key));
         }
@@ -71,10 +83,11 @@ impl<K: Key> Run<K> {
     /// The last row that starts at or before `key`, if any, and the position after that row.
     #[inline]
     pub fn floor(&self, key: u128) -> (Option<Row>, Position) {
-        let (mut position, LeafRef { leaf, base }) = self.descend(K::from_bits(key));
-        let index = leaf.floor(base.bits(), key);
+        let (mut position, LeafRef { bytes, base, .. }) = self.descend(K::from_bits(key));
+        let leaf = Leaf::new(bytes, base.bits());
+        let index = leaf.floor(key);
         position.row = index.map_or(0, |index| index + 1);
-        (index.map(|index| leaf.row(base.bits(), index)), position)
+        (index.map(|index| leaf.row(index)), position)
     }
 
     /// The rows that end at or after `key`, in order, each with its position.
@@ -87,19 +100,25 @@ impl<K: Key> Run<K> {
 
     #[inline(always)]
     fn descend(&self, key: K) -> (Position, LeafRef<'_, K>) {
-        let number = self.root.child_for(key);
-        let branch = &self.root.children[number];
-        let span = branch.guide.span(&branch.keys, key);
-        prefetch_items(&branch.children, span, 16);
-        let index = Fences::floor_in_span(&branch.keys, span, key);
-        let (leaf, base) = (&branch.children[index], branch.keys[index]);
+        let (number, branch, span) = self.span_for(key);
+        let (index, leaf) = LeafRef::in_span(branch, span, key);
         leaf.prefetch();
         let position = Position {
             branch: number,
             leaf: index,
             row: 0,
         };
-        (position, LeafRef { leaf, base })
+        (position, leaf)
+    }
+
+    /// `key`'s branch with its number, and the first of the sixteen leaves that may hold `key`.
+    #[inline(always)]
+    fn span_for(&self, key: K) -> (usize, &Branch<K>, usize) {
+        let number = self.root.child_for(key);
+        let branch = &self.root.children[number];
+        let span = branch.leaves.guide.span(&branch.leaves.keys, key);
+        prefetch_items(&branch.leaves.children, span, 16);
+        (number, branch, span)
     }
 }
 

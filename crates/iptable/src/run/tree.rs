@@ -1,20 +1,18 @@
-//! The shape of a run: a root over any number of branches, each over at most 128 leaves.
+//! The shape of a run: a root over any number of branches, each over at most 256 leaves.
 //!
 //! The depth is fixed, so a lookup is the same few steps at any size. The root has a child for every
-//! few thousand rows, so even shifting all of it is quick.
+//! ten thousand rows or so, so even shifting all of it is quick.
 
 use std::ops::ControlFlow;
 
 use bloomrange_base::Defragmenter;
 
-use super::guide::{DirectIndex, Fences};
+use super::branch::Branch;
+use super::guide::DirectIndex;
 use super::key::Key;
-use super::leaf::Leaf;
 use super::level::Level;
 use super::row::{NEVER, Row};
 use crate::heap::Sweep;
-
-pub(super) type Branch<K> = Level<K, Leaf, Fences<K>>;
 
 /// No branch or leaf is empty. A run with no rows can only be extended or dropped.
 #[derive(Clone)]
@@ -59,11 +57,8 @@ impl<K: Key> Run<K> {
     /// The first address of the first row, and the last of the last.
     pub fn extent(&self) -> Option<(u128, u128)> {
         let branch = self.root.children.last()?;
-        let (base, leaf) = branch.keys.last().zip(branch.children.last())?;
-        Some((
-            self.root.keys[0].bits(),
-            leaf.row(base.bits(), leaf.len() - 1).last,
-        ))
+        let leaf = branch.leaf(branch.len() - 1);
+        Some((self.root.keys[0].bits(), leaf.row(leaf.len() - 1).last))
     }
 
     /// The rows from `start` on, in order, each with its position.
@@ -73,9 +68,9 @@ impl<K: Key> Run<K> {
         std::iter::from_fn(move || {
             loop {
                 let branch = self.root.children.get(next.branch)?;
-                match branch.children.get(next.leaf) {
+                match (next.leaf < branch.len()).then(|| branch.leaf(next.leaf)) {
                     Some(leaf) if next.row < leaf.len() => {
-                        let found = (next, leaf.row(branch.keys[next.leaf].bits(), next.row));
+                        let found = (next, leaf.row(next.row));
                         next.row += 1;
                         return Some(found);
                     }
@@ -88,13 +83,7 @@ impl<K: Key> Run<K> {
 
     pub fn defragment(&mut self, sweep: &mut Sweep<impl Defragmenter>) -> ControlFlow<u64> {
         sweep.step(|mover| self.root.defragment(mover))?;
-        self.root.children.iter_mut().try_for_each(|branch| {
-            sweep.step(|mover| {
-                branch.defragment(mover);
-                for leaf in &mut branch.children {
-                    leaf.defragment(mover);
-                }
-            })
-        })
+        let mut branches = self.root.children.iter_mut();
+        branches.try_for_each(|branch| sweep.step(|mover| branch.defragment(mover)))
     }
 }

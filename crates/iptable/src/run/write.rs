@@ -3,12 +3,12 @@
 
 use std::ops::Range;
 
+use super::branch::{Branch, Loose};
 use super::guide::FANOUT;
 use super::key::Key;
-use super::leaf::{LEAF_ROWS, Leaf};
-use super::level::{Child, Level};
+use super::leaf::{self, LEAF_ROWS};
 use super::row::{NEVER, Row};
-use super::tree::{Branch, Position, Run};
+use super::tree::{Position, Run};
 
 /// Up to this many rows leave a leaf one by one. For more, packing it again is cheaper.
 const FEW_ROWS: usize = 4;
@@ -37,7 +37,7 @@ impl<K: Key> Run<K> {
         // Joined to the last leaf, so that many short calls still make full leaves.
         let branch = &self.root.children[last];
         let leaf = branch.len() - 1;
-        let mut all = rows_of(branch, leaf..leaf + 1);
+        let mut all = branch.rows(leaf..leaf + 1);
         all.extend(rows);
         self.replace_leaves(last, leaf..leaf + 1, &all);
     }
@@ -51,12 +51,12 @@ impl<K: Key> Run<K> {
             at.branch = at.branch.saturating_sub(1);
             at.branch += first_due(&self.root.soonest[at.branch..]).unwrap_or_default();
             let branch = &self.root.children[at.branch];
-            at.leaf = first_due(&branch.soonest).unwrap_or_default();
-            let leaf = &branch.children[at.leaf];
+            at.leaf = first_due(&branch.leaves.soonest).unwrap_or_default();
+            let leaf = branch.leaf(at.leaf);
             let mut due = (0..leaf.len()).filter(|&index| leaf.expiry(index) <= now);
             at.row = due.next().unwrap_or_default();
             if due.nth(FEW_ROWS).is_none() {
-                out.push(leaf.row(branch.keys[at.leaf].bits(), at.row));
+                out.push(leaf.row(at.row));
                 self.remove(at);
             } else {
                 self.drain_leaf(at, |row| {
@@ -81,7 +81,7 @@ impl<K: Key> Run<K> {
     }
 
     fn drain_leaf(&mut self, at: Position, mut goes: impl FnMut(&Row) -> bool) {
-        let mut rows = rows_of(&self.root.children[at.branch], at.leaf..at.leaf + 1);
+        let mut rows = self.root.children[at.branch].rows(at.leaf..at.leaf + 1);
         rows.retain(|row| !goes(row));
         self.repack(at, rows);
     }
@@ -90,20 +90,26 @@ impl<K: Key> Run<K> {
     #[inline]
     fn splice(&mut self, at: Position, remove: bool, new: Option<Row>) {
         let branch = &mut self.root.children[at.branch];
-        let (base, leaf) = (branch.keys[at.leaf].bits(), &mut branch.children[at.leaf]);
-        let gone = if remove { leaf.expiry(at.row) } else { NEVER };
-        let old_heap = leaf.heap_bytes();
-        if leaf.splice_in_place(base, at.row, remove, new).is_none() {
-            let mut rows = rows_of(branch, at.leaf..at.leaf + 1);
+        let leaf = branch.leaf(at.leaf);
+        let Some(edit) = leaf.edit(at.row, remove, new) else {
+            let mut rows = branch.rows(at.leaf..at.leaf + 1);
             rows.splice(at.row..at.row + usize::from(remove), new);
             return self.repack(at, rows);
-        }
-        self.heap = self.heap + leaf.heap_bytes() - old_heap;
-
+        };
+        let gone = if remove { leaf.expiry(at.row) } else { NEVER };
         let came = new.map_or(NEVER, |row| row.expiry);
+        self.heap -= branch.block_bytes();
+        branch.edit(at.leaf, &edit);
+        self.heap += branch.block_bytes();
+        if gone == came {
+            return;
+        }
+
+        let (leaf, mut soonest) = (branch.leaf(at.leaf), branch.leaves.soonest[at.leaf]);
         let expiries = (0..leaf.len()).map(|index| leaf.expiry(index));
-        update_soonest(&mut branch.soonest[at.leaf], gone, came, expiries);
-        let leaves = branch.soonest.iter().copied();
+        update_soonest(&mut soonest, gone, came, expiries);
+        branch.leaves.soonest[at.leaf] = soonest;
+        let leaves = branch.leaves.soonest.iter().copied();
         update_soonest(&mut self.root.soonest[at.branch], gone, came, leaves);
         let branches = self.root.soonest.iter().copied();
         update_soonest(&mut self.soonest, gone, came, branches);
@@ -115,53 +121,63 @@ impl<K: Key> Run<K> {
         let mut leaves = at.leaf..at.leaf + 1;
         if (1..=LEAF_ROWS / 4).contains(&rows.len()) {
             leaves = with_neighbour(at.leaf, branch.len());
-            rows.splice(0..0, rows_of(branch, leaves.start..at.leaf));
-            rows.extend(rows_of(branch, at.leaf + 1..leaves.end));
+            rows.splice(0..0, branch.rows(leaves.start..at.leaf));
+            rows.extend(branch.rows(at.leaf + 1..leaves.end));
         }
         self.replace_leaves(at.branch, leaves, &rows);
     }
 
     fn replace_leaves(&mut self, number: usize, old: Range<usize>, rows: &[Row]) {
-        let (branch, new) = (&mut self.root.children[number], packed(rows));
-        let shrinks = new.len() < old.len();
-        self.heap += new.iter().map(|new| new.2.heap_bytes()).sum::<usize>();
-        self.heap -= branch.heap_bytes() + leaves_heap(&branch.children[old.clone()]);
+        let (new, branches) = (packed(rows), self.root.len());
+        let branch = &mut self.root.children[number];
+        let len = branch.len() + new.len() - old.len();
+        if len > FANOUT || len == 0 {
+            return self.regroup(number..number + 1, number, old, new);
+        }
+        if len < branch.len().min(FANOUT / 4) && branches > 1 {
+            return self.regroup(with_neighbour(number, branches), number, old, new);
+        }
+        self.heap -= branch.heap_bytes();
         branch.splice(old, new);
         self.heap += branch.heap_bytes();
 
-        let len = branch.len();
-        if len > FANOUT || len == 0 {
-            self.regroup(number..number + 1);
-        } else if shrinks && len < FANOUT / 4 && self.root.len() > 1 {
-            self.regroup(with_neighbour(number, self.root.len()));
-        } else {
-            let branch = &self.root.children[number];
-            let (key, came) = (branch.keys[0], branch.earliest());
-            self.root.set_key(number, key);
-            let gone = std::mem::replace(&mut self.root.soonest[number], came);
-            let branches = self.root.soonest.iter().copied();
-            update_soonest(&mut self.soonest, gone, came, branches);
-        }
+        let (key, came) = (branch.leaves.keys[0], branch.leaves.earliest());
+        self.root.set_key(number, key);
+        let gone = std::mem::replace(&mut self.root.soonest[number], came);
+        let branches = self.root.soonest.iter().copied();
+        update_soonest(&mut self.soonest, gone, came, branches);
     }
 
-    /// Shares the leaves of these branches evenly among as few as will hold them.
-    fn regroup(&mut self, branches: Range<usize>) {
+    /// Builds these branches anew, with `new` in the place of the leaves `old` of the branch `number`.
+    fn regroup(
+        &mut self,
+        branches: Range<usize>,
+        number: usize,
+        old: Range<usize>,
+        mut new: Vec<Loose<K>>,
+    ) {
         let mut leaves = Vec::new();
-        for branch in &mut self.root.children[branches.clone()] {
-            self.heap -= branch.heap_bytes() + leaves_heap(&branch.children);
-            leaves.extend(branch.take_children());
+        for index in branches.clone() {
+            let branch = &self.root.children[index];
+            self.heap -= branch.heap_bytes();
+            let mut later = 0..branch.len();
+            if index == number {
+                leaves.extend(branch.loose(0..old.start).chain(new.drain(..)));
+                later.start = old.end;
+            }
+            leaves.extend(branch.loose(later));
         }
         self.replace_branches(branches, leaves);
     }
 
-    /// The old branches have been emptied.
-    fn replace_branches(&mut self, old: Range<usize>, leaves: Vec<Child<K, Leaf>>) {
+    /// Shares the leaves evenly among as few branches as will hold them.
+    fn replace_branches(&mut self, old: Range<usize>, leaves: Vec<Loose<K>>) {
         let (size, mut leaves) = (even_share(leaves.len(), FANOUT), leaves.into_iter());
         let mut branches = Vec::new();
         while leaves.len() > 0 {
-            let branch: Branch<K> = Level::new(leaves.by_ref().take(size).collect());
-            self.heap += branch.heap_bytes() + leaves_heap(&branch.children);
-            branches.push((branch.keys[0], branch.earliest(), branch));
+            let branch = Branch::new(leaves.by_ref().take(size).collect());
+            self.heap += branch.heap_bytes();
+            branches.push((branch.leaves.keys[0], branch.leaves.earliest(), branch));
         }
         self.heap -= self.root.heap_bytes();
         self.root.splice(old, branches);
@@ -182,20 +198,11 @@ fn update_soonest(soonest: &mut u64, gone: u64, came: u64, mut all: impl Iterato
     *soonest = least.unwrap_or(gone);
 }
 
-fn rows_of<K: Key>(branch: &Branch<K>, leaves: Range<usize>) -> Vec<Row> {
-    let mut rows = Vec::with_capacity(leaves.len() * (LEAF_ROWS + 1));
-    for number in leaves {
-        let (base, leaf) = (branch.keys[number].bits(), &branch.children[number]);
-        rows.extend((0..leaf.len()).map(|index| leaf.row(base, index)));
-    }
-    rows
-}
-
 /// The rows, shared evenly among as few leaves as will hold them.
-fn packed<K: Key>(rows: &[Row]) -> Vec<Child<K, Leaf>> {
+fn packed<K: Key>(rows: &[Row]) -> Vec<Loose<K>> {
     let leaf = |rows: &[Row]| {
         let soonest = rows.iter().map(|row| row.expiry).fold(NEVER, u64::min);
-        (K::from_bits(rows[0].first), soonest, Leaf::pack(rows))
+        (K::from_bits(rows[0].first), soonest, leaf::pack(rows))
     };
     let shares = rows.chunks(even_share(rows.len(), LEAF_ROWS));
     shares.map(leaf).collect()
@@ -209,8 +216,4 @@ fn even_share(items: usize, most: usize) -> usize {
 fn with_neighbour(index: usize, len: usize) -> Range<usize> {
     let start = index.saturating_sub(1);
     start..len.min(start + 2)
-}
-
-fn leaves_heap(leaves: &[Leaf]) -> usize {
-    leaves.iter().map(Leaf::heap_bytes).sum()
 }
