@@ -2,12 +2,12 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use bloomrange_base::Result;
+use bloomrange_base::{Error, Result};
 use bloomrange_host::{Args, Context, Replay};
+use bloomrange_iptable::syntax::chunk_cursor;
 use bloomrange_iptable::{Bookmarks, Stored};
 
-use super::syntax::chunk_cursor;
-use super::value::{Ranges, refusal, table, within_limits};
+use super::open::table;
 
 static BOOKMARKS: Mutex<Bookmarks> = Mutex::new(Bookmarks::new());
 
@@ -17,13 +17,8 @@ pub fn scandump(context: &mut Context, mut args: Args) -> Result {
     let key = context.read(name);
     let table = table(&key)?.ok_or("ERR no such key")?;
     let mut bookmarks = BOOKMARKS.lock().unwrap_or_else(PoisonError::into_inner);
-    let chunk = bookmarks.dump(table, cursor).map_err(refusal)?;
-    let (cursor, data) = chunk
-        .map(|chunk| (chunk.cursor, chunk.data))
-        .unwrap_or_default();
-    context.reply_array(2);
-    context.reply_integer(cursor.cast_unsigned());
-    context.reply_bytes(&data);
+    let chunk = bookmarks.dump(table, cursor).map_err(Error::because)?;
+    context.reply_chunk(&chunk.unwrap_or_default());
     Ok(())
 }
 
@@ -31,12 +26,12 @@ pub fn loadchunk(context: &mut Context, mut args: Args) -> Result {
     let [name, cursor, data] = args.required();
     let (cursor, data) = (Some(chunk_cursor(cursor)?), data.bytes());
     context.write(name, |key, write| {
-        if let Some(ranges) = key.get_mut::<Ranges>()? {
-            within_limits(write, |limits| ranges.0.load_chunk(cursor, data, limits))?;
-        } else {
-            let first = |limits: &_| Stored::from_first_chunk(cursor, data, limits);
-            key.set(Ranges(within_limits(write, first)?));
+        let limit = write.limit::<Stored>();
+        match key.get_mut::<Stored>()? {
+            Some(stored) => stored.load_chunk(cursor, data, &limit),
+            None => Stored::from_first_chunk(cursor, data, &limit).map(|stored| key.set(stored)),
         }
+        .map_err(Error::because)?;
         Ok((write.change(c"iprange.loadchunk", Replay::Verbatim), ()))
     })?;
     context.reply_ok();

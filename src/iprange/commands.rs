@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use bloomrange_host::{Access, Command, Entry, Keys, Param, commands};
 
-use super::{chunks, inspect, lookup, write};
+use super::{chunks, inspect, lookup, remove, set};
 
 const ONE_SEARCH: &CStr = c"O(D log N), for N ranges that nest D deep";
 
@@ -21,6 +21,13 @@ const RECORD: Param = Param::block(
 .after(c"FIELDS")
 .optional()
 .repeated();
+const FRAMING: Param = Param::one_of(
+    c"framing",
+    &[
+        Param::flag(c"LINES"),
+        Param::integer(c"bytes").after(c"WIDTH"),
+    ],
+);
 const EXPIRY: Param = Param::one_of(
     c"expiry",
     &[
@@ -28,6 +35,7 @@ const EXPIRY: Param = Param::one_of(
         Param::integer(c"milliseconds").after(c"PX"),
         Param::integer(c"unix-time-seconds").after(c"EXAT"),
         Param::integer(c"unix-time-milliseconds").after(c"PXAT"),
+        Param::flag(c"KEEPTTL"),
     ],
 )
 .optional();
@@ -35,7 +43,7 @@ const EXPIRY: Param = Param::one_of(
 pub const COMMANDS: &[Entry] = commands![
     Command {
         name: c"iprange.set",
-        run: write::set,
+        run: set::set,
         arity: -3,
         access: Access::Write,
         fast: true,
@@ -45,9 +53,10 @@ pub const COMMANDS: &[Entry] = commands![
         params: &[
             Param::KEY,
             RANGE,
-            Param::flag(c"NX").optional(),
+            Param::one_of(c"condition", &[Param::flag(c"NX"), Param::flag(c"XX")]).optional(),
             EXPIRY,
             Param::flag(c"GT").optional(),
+            Param::flag(c"CH").optional(),
             RECORD,
         ],
     },
@@ -74,6 +83,33 @@ pub const COMMANDS: &[Entry] = commands![
         params: &[Param::KEY, ADDRESS.repeated(), FIELDS],
     },
     Command {
+        name: c"iprange.getin",
+        run: lookup::getin,
+        arity: -4,
+        access: Access::Read,
+        fast: true,
+        keys: Keys::Counted,
+        summary: c"Returns an address's record in each of several tables.",
+        complexity: c"O(D log N) for each table",
+        params: &[
+            ADDRESS,
+            Param::integer(c"numkeys"),
+            Param::KEY.repeated(),
+            FIELDS
+        ],
+    },
+    Command {
+        name: c"iprange.bulkget",
+        run: lookup::bulkget,
+        arity: -4,
+        access: Access::Read,
+        fast: false,
+        keys: Keys::First,
+        summary: c"Returns a line of values for each of many addresses in one argument.",
+        complexity: c"O(D log N) for each address",
+        params: &[Param::KEY, FRAMING, Param::string(c"payload"), FIELDS],
+    },
+    Command {
         name: c"iprange.exists",
         run: lookup::exists,
         arity: 3,
@@ -97,14 +133,18 @@ pub const COMMANDS: &[Entry] = commands![
     },
     Command {
         name: c"iprange.del",
-        run: write::del,
+        run: remove::del,
         arity: -3,
         access: Access::Delete,
         fast: true,
         keys: Keys::First,
-        summary: c"Removes ranges, and the key with the last of them.",
-        complexity: c"O(D log N) for each range",
-        params: &[Param::KEY, RANGE.repeated()],
+        summary: c"Removes ranges, or all that lie inside them. The last takes the key with it.",
+        complexity: c"O(D log N) for each range, and with WITHIN O(1) more for each one removed",
+        params: &[
+            Param::KEY,
+            Param::flag(c"WITHIN").optional(),
+            RANGE.repeated()
+        ],
     },
     Command {
         name: c"iprange.scan",
@@ -118,6 +158,7 @@ pub const COMMANDS: &[Entry] = commands![
         params: &[
             Param::KEY,
             Param::string(c"cursor"),
+            RANGE.after(c"WITHIN").optional(),
             Param::integer(c"count").after(c"COUNT").optional(),
         ],
     },

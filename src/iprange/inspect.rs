@@ -2,11 +2,11 @@
 
 use bloomrange_base::Result;
 use bloomrange_host::{Args, Context};
-use bloomrange_iptable::{Entry, Range, Table};
+use bloomrange_iptable::syntax::{SCAN_START, Scan};
+use bloomrange_iptable::{Entry, Range};
 
-use super::lookup::reply_record;
-use super::syntax::{SCAN_START, Scan};
-use super::value::{now_for, table};
+use super::open::{table, with_table};
+use super::reply;
 
 /// Whatever `COUNT` says, a page ends after a few milliseconds' work. Passing an expired range
 /// costs 1, and so does each string in the reply and each 64 bytes.
@@ -14,31 +14,35 @@ const PAGE_BUDGET: usize = 60_000;
 
 pub fn scan(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
-    let args = args.rest();
-    let scan = Scan::parse(args)?;
-    let key = context.read(name);
-    let table = table(&key)?;
-    let (entries, next) = table
-        .map(|found| page(found, &scan, now_for(context, table)))
-        .unwrap_or_default();
-    context.reply_array(2);
-    context.reply_bytes(
-        next.map(Range::text)
-            .as_ref()
-            .map_or(SCAN_START, AsRef::as_ref),
-    );
-    context.reply_array(entries.len());
-    entries
-        .iter()
-        .for_each(|entry| reply_record(context, entry));
-    Ok(())
+    let Scan {
+        after,
+        within,
+        count,
+    } = Scan::parse(args)?;
+    with_table(context, name, |table, now| {
+        let (entries, next) = match within {
+            Some(within) => page(table.entries_within(within, after), count, now),
+            None => page(table.entries_after(after), count, now),
+        };
+        context.reply_array(2);
+        let cursor = next.map(Range::text);
+        context.reply_bytes(cursor.as_ref().map_or(SCAN_START, AsRef::as_ref));
+        context.reply_array(entries.len());
+        entries
+            .iter()
+            .for_each(|entry| reply::record(context, entry));
+    })
 }
 
 /// The page, and the last range visited if any are left.
-fn page<'a>(table: &'a Table, scan: &Scan, now: u64) -> (Vec<Entry<'a>>, Option<Range>) {
+fn page<'a>(
+    entries: impl Iterator<Item = Entry<'a>>,
+    count: usize,
+    now: u64,
+) -> (Vec<Entry<'a>>, Option<Range>) {
     let (mut page, mut cost, mut last) = (Vec::new(), 0, None);
-    for entry in table.entries_after(scan.after) {
-        if page.len() == scan.count || cost >= PAGE_BUDGET {
+    for entry in entries {
+        if page.len() == count || cost >= PAGE_BUDGET {
             return (page, last);
         }
         last = Some(entry.range);
@@ -57,9 +61,9 @@ fn page<'a>(table: &'a Table, scan: &Scan, now: u64) -> (Vec<Entry<'a>>, Option<
 
 pub fn card(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
-    let key = context.read(name);
-    context.reply_integer(table(&key)?.map_or(0, |table| table.counts(context.now()).live()));
-    Ok(())
+    with_table(context, name, |table, now| {
+        context.reply_integer(table.counts(now).live())
+    })
 }
 
 pub fn info(context: &mut Context, mut args: Args) -> Result {

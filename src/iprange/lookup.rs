@@ -1,51 +1,92 @@
-//! Looking addresses up: `GET`, `MGET`, `EXISTS` and `MATCHES`.
+//! Looking addresses up: `GET`, `GETIN`, `MGET`, `BULKGET`, `EXISTS` and `MATCHES`.
+//!
+//! A search waits for memory, so each command begins it as early as it can, and meanwhile reads the
+//! clock and the names after `FIELDS`.
 
-use bloomrange_base::Result;
-use bloomrange_host::{Arg, Args, Context};
-use bloomrange_iptable::{EXPIRES_AT_FIELD, Entry, RANGE_FIELD};
+use bloomrange_base::{Error, Result, Word};
+use bloomrange_host::{Args, Context};
+use bloomrange_iptable::Table;
+use bloomrange_iptable::syntax::{self, Addresses};
+use smallvec::SmallVec;
 
-use super::syntax::{self, Lookup};
-use super::value::{now_for, table};
+use super::open::{now_for, table, with_table};
+use super::reply;
+
+/// Something for each key of a `GETIN`.
+type ByKey<T> = SmallVec<[T; 8]>;
 
 pub fn get(context: &mut Context, mut args: Args) -> Result {
-    let [name] = args.required();
-    let args = args.rest();
-    let lookup = Lookup::parse(args)?;
-    let address = lookup.only_address()?;
+    let [name, word] = args.required();
+    let address = syntax::address(word);
+    let address = address.map_err(|error| {
+        if word.is("FIELDS") {
+            Error::Arity
+        } else {
+            error
+        }
+    })?;
     let key = context.read(name);
-    let table = table(&key)?;
-    let entry = table.and_then(|found| found.get(address, now_for(context, table)));
-    reply_found(context, entry.as_ref(), lookup.fields);
+    let Some(table) = table(&key)? else {
+        return syntax::fields(args).map(|_| context.reply_nil());
+    };
+    let search = table.search(address);
+    let mut selection = table.select(syntax::fields(args)?);
+    reply::found(
+        context,
+        search.finish(now_for(context, table)),
+        &mut selection,
+    );
+    Ok(())
+}
+
+pub fn getin(context: &mut Context, mut args: Args) -> Result {
+    let [address] = args.required();
+    let (address, names) = (syntax::address(address)?, syntax::keys(&mut args)?);
+    let keys: ByKey<_> = names.iter().map(|name| context.read(name)).collect();
+    let mut searches = ByKey::new();
+    for key in &keys {
+        searches.push(table(key)?.map(|table| (table, table.search(address))));
+    }
+    let fields: SmallVec<[_; 8]> = syntax::fields(args)?.iter().map(AsRef::as_ref).collect();
+    let now = context.now();
+    context.reply_array(keys.len());
+    for search in &searches {
+        match search.and_then(|(table, search)| Some((table, search.finish(now)?))) {
+            Some((table, entry)) => reply::found(context, Some(entry), &mut table.select(&fields)),
+            None => context.reply_nil(),
+        }
+    }
     Ok(())
 }
 
 pub fn mget(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
-    let args = args.rest();
-    let lookup = Lookup::parse(args)?;
-    let key = context.read(name);
-    let table = table(&key)?;
-    let now = now_for(context, table);
-    context.reply_array(lookup.addresses.len());
-    let answer = |entry: Option<Entry<'_>>| reply_found(context, entry.as_ref(), lookup.fields);
-    let flush = |addresses: &mut Vec<_>| {
-        match table {
-            Some(table) => table.get_each(addresses, now, answer),
-            None => addresses.iter().for_each(|_| answer(None)),
-        }
-        addresses.clear();
-    };
-    let mut addresses = Vec::with_capacity(lookup.addresses.len());
-    for text in lookup.addresses {
-        match syntax::address(text) {
-            Ok(address) => addresses.push(address),
-            Err(line) => {
-                flush(&mut addresses);
-                context.reply_error(&line);
+    let Addresses { valid, invalid } = Addresses::parse(&mut args)?;
+    let fields = syntax::fields(args)?;
+    with_table(context, name, |table, now| {
+        let (mut selection, mut done) = (table.select(fields), 0);
+        context.reply_array(valid.len() + invalid.len());
+        for bad in invalid.iter().map(Some).chain([None]) {
+            let before = bad.map_or(valid.len(), |bad| bad.1);
+            table.get_each(&valid[done..before], now, |entry| {
+                reply::found(context, entry, &mut selection);
+            });
+            done = before;
+            if let Some(&(word, _, cause)) = bad {
+                context.reply_error(&syntax::invalid_address(word.bytes(), cause));
             }
         }
-    }
-    flush(&mut addresses);
+    })
+}
+
+pub fn bulkget(context: &mut Context, mut args: Args) -> Result {
+    let [name] = args.required();
+    let (framing, payload) = (syntax::framing(&mut args)?, args.value()?.bytes());
+    let fields = syntax::fields(args)?;
+    let lines = with_table(context, name, |table, now| {
+        table.get_bulk(framing, payload, fields, now)
+    })?;
+    context.reply_bytes(&lines.map_err(Error::because)?);
     Ok(())
 }
 
@@ -53,67 +94,17 @@ pub fn exists(context: &mut Context, mut args: Args) -> Result {
     let [name, address] = args.required();
     let address = syntax::address(address)?;
     let key = context.read(name);
-    let table = table(&key)?;
-    context.reply_bool(
-        table.is_some_and(|found| found.get(address, now_for(context, table)).is_some()),
-    );
+    let finds = |table: &Table| table.search(address).finds(now_for(context, table));
+    context.reply_bool(table(&key)?.is_some_and(finds));
     Ok(())
 }
 
 pub fn matches(context: &mut Context, mut args: Args) -> Result {
     let [name, address] = args.required();
     let address = syntax::address(address)?;
-    let key = context.read(name);
-    let table = table(&key)?;
-    let entries = table.map(|found| found.matches(address, now_for(context, table)));
-    context.reply_array(entries.as_ref().map_or(0, ExactSizeIterator::len));
-    entries
-        .into_iter()
-        .flatten()
-        .for_each(|entry| reply_record(context, &entry));
-    Ok(())
-}
-
-#[inline]
-fn reply_found(context: &Context, entry: Option<&Entry<'_>>, names: Option<&[Arg]>) {
-    let Some(entry) = entry else {
-        return context.reply_nil();
-    };
-    let Some(names) = names else {
-        return reply_record(context, entry);
-    };
-    context.reply_array(names.len());
-    let mut find = entry.fields.finder();
-    for name in names.iter().map(Arg::bytes) {
-        if name == RANGE_FIELD.as_bytes() {
-            context.reply_bytes(entry.range.text().as_bytes());
-        } else if let Some(time) = entry.expires_at
-            && name == EXPIRES_AT_FIELD.as_bytes()
-        {
-            reply_time(context, time);
-        } else if let Some(value) = find(name) {
-            context.reply_bytes(value);
-        } else {
-            context.reply_nil();
-        }
-    }
-}
-
-pub fn reply_record(context: &Context, entry: &Entry<'_>) {
-    context.reply_map(1 + usize::from(entry.expires_at.is_some()) + entry.fields.clone().count());
-    context.reply_bytes(RANGE_FIELD.as_bytes());
-    context.reply_bytes(entry.range.text().as_bytes());
-    if let Some(time) = entry.expires_at {
-        context.reply_bytes(EXPIRES_AT_FIELD.as_bytes());
-        reply_time(context, time);
-    }
-    for (name, value) in entry.fields.clone() {
-        context.reply_bytes(name);
-        context.reply_bytes(value);
-    }
-}
-
-/// As text, like every other value, so that clients can read a record as a map of strings.
-fn reply_time(context: &Context, time: u64) {
-    context.reply_bytes(itoa::Buffer::new().format(time).as_bytes());
+    with_table(context, name, |table, now| {
+        let entries = table.matches(address, now);
+        context.reply_array(entries.len());
+        entries.for_each(|entry| reply::record(context, &entry));
+    })
 }

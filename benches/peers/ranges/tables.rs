@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use bloomrange_iptable::{Address, Builder, Entry, Family, Limits, Range, Stored};
+use bloomrange_base::Unlimited;
+use bloomrange_iptable::{Address, Builder, Entry, Family, Range, Stored};
 use bloomrange_testkit::{Server, built};
 
 use super::checked::Checked;
@@ -54,9 +55,9 @@ pub fn import(path: &Path) -> (Server, f64) {
 /// A copy of the server's table.
 pub fn fetch(server: &Server, key: &str) -> Stored {
     let chunks = server.client().dump_chunks("IPRANGE", key);
-    let mut stored = Stored::from_first_chunk(None, &chunks[0].1, &Limits::STORED).unwrap();
+    let mut stored = Stored::from_first_chunk(None, &chunks[0].1, &Unlimited).unwrap();
     for (_, data) in &chunks[1..] {
-        stored.load_chunk(None, data, &Limits::STORED).unwrap();
+        stored.load_chunk(None, data, &Unlimited).unwrap();
     }
     stored
 }

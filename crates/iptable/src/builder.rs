@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use bloomrange_base::Chunk;
 use foldhash::{HashMap, HashSet};
 
 use crate::address::Family;
-use crate::chunk::{Chunk, Item, snapshot};
-use crate::limits::{Limits, WriteError, checked_expiry};
+use crate::chunk::{Item, snapshot};
+use crate::limits::{CLIENT, MAX_DEPTH, NAMES, WriteError, check_record, checked_expiry};
 use crate::pool::Pool;
 use crate::range::Range;
 use crate::record::Field;
@@ -65,7 +66,7 @@ impl Builder {
         if let Some(&id) = self.ids.get(self.scratch.as_slice()) {
             return Ok(id);
         }
-        Limits::CLIENT.check_record(fields)?;
+        check_record(fields, &CLIENT)?;
         if self.records.len() == Pool::MAX_LEN {
             return Err(WriteError::TooManyRecords);
         }
@@ -120,11 +121,6 @@ impl Builder {
             repeated
         });
 
-        let Limits {
-            depth,
-            names: max_names,
-            ..
-        } = Limits::CLIENT;
         let (mut stacker, mut names) = (Stacker::default(), HashSet::default());
         let mut used = vec![false; records.len()];
         for &Added {
@@ -133,10 +129,10 @@ impl Builder {
             expiry,
         } in &ranges
         {
-            if stacker.place(range) >= depth {
+            if stacker.place(range) >= MAX_DEPTH {
                 return Err(WriteError::TooDeep {
                     range,
-                    limit: depth,
+                    limit: MAX_DEPTH,
                 });
             }
             match range.family() {
@@ -149,9 +145,9 @@ impl Builder {
                 names.extend(unpack(&records[record.0 as usize]).map(|(name, _)| name));
             }
         }
-        if names.len() > max_names {
-            return Err(WriteError::TooManyNames(max_names));
-        }
+        NAMES
+            .check(names.len(), &CLIENT)
+            .map_err(WriteError::TooManyNames)?;
         summary.field_names = names.into_iter().map(<[u8]>::to_vec).collect();
         Ok(Built {
             records,

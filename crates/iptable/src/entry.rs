@@ -33,12 +33,6 @@ impl<'a> Fields<'a> {
             numbered: record.fields(),
         }
     }
-
-    /// Finds values by name.
-    pub fn finder(&self) -> impl FnMut(&[u8]) -> Option<&'a [u8]> {
-        let (names, record) = (self.names, self.numbered.record);
-        move |name| Some(record.value(names.find(name)?)?.get())
-    }
 }
 
 impl<'a> Iterator for Fields<'a> {

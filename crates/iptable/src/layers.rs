@@ -59,6 +59,7 @@ fn keep_better(best: &mut Row, row: Row, now: u64) {
 }
 
 /// A lookup whose first leaf is on its way from memory.
+#[derive(Clone, Copy)]
 pub struct Pending<'a, K> {
     key: K,
     first: Option<LeafRef<'a, K>>,
@@ -163,9 +164,10 @@ impl<K: Key> Layers<K> {
         }
     }
 
-    pub fn lie_within(&self, first: u128, last: u128) -> bool {
-        let mut extents = self.runs.iter().filter_map(Run::extent);
-        extents.all(|extent| first <= extent.0 && extent.1 <= last)
+    /// The lowest address in any range, and the highest.
+    pub fn extent(&self) -> Option<(u128, u128)> {
+        let extents = self.runs.iter().filter_map(Run::extent);
+        extents.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     /// Whether some address in `first..=last` lies in `depth` unexpired ranges.

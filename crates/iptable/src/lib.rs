@@ -4,6 +4,7 @@
 //! - [`Table`] is the table in memory.
 //! - [`Builder`] makes a table's chunks from rows, [`Bookmarks`] makes them from a live table, and
 //!   [`Stored`] loads and saves them.
+//! - [`syntax`] reads the commands' arguments.
 //!
 //! docs/design-ip-tables.md explains how the parts fit.
 
@@ -27,19 +28,20 @@ mod records;
 mod run;
 mod selection;
 mod stacker;
+pub mod syntax;
 mod table;
 mod tally;
 mod text;
 mod timeline;
+mod value;
 mod varint;
 
 pub use address::{Address, Family};
-pub use bloomrange_base::Defragmenter;
 pub use builder::{Builder, Built, RecordId, Summary};
 pub use bulk::{BulkError, Framing, MAX_BULK_ADDRESSES, MAX_BULK_REPLY};
-pub use chunk::{Bookmarks, Chunk, ChunkError, Stored};
+pub use chunk::{Bookmarks, ChunkError, Stored};
 pub use entry::{Entry, Fields};
-pub use limits::{Limits, MAX_EXPIRY, WriteError};
+pub use limits::{CLIENT, MAX_EXPIRY, WriteError, check_record};
 pub use lookup::Search;
 pub use parse::Spelling;
 pub use parse_error::ParseError;

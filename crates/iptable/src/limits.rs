@@ -1,5 +1,7 @@
 //! What a table takes from clients, and why it refuses a write.
 
+use bloomrange_base::{AtMost, Limit};
+
 use crate::pool::Pool;
 use crate::range::Range;
 use crate::record::{EXPIRES_AT_FIELD, Field, RANGE_FIELD};
@@ -8,59 +10,73 @@ use crate::run::NEVER;
 /// The latest expiry, in Unix milliseconds: the largest integer of the server's protocol.
 pub const MAX_EXPIRY: u64 = i64::MAX as u64;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// Unexpired ranges that hold one address.
-    pub depth: usize,
-    /// Ranges that hold one address in a load. A dump has expired ranges too, so this is higher.
-    pub loaded_depth: usize,
-    /// Fields in a record.
-    pub fields: usize,
-    /// A record's names and values together.
-    pub record_bytes: usize,
-    /// Distinct field names in a table.
-    pub names: usize,
-    pub chunk_bytes: usize,
+/// Unexpired ranges that hold one address.
+pub const MAX_DEPTH: usize = 256;
+/// Ranges that hold one address in a load. A dump has expired ranges too, so this is higher.
+pub const MAX_LOADED_DEPTH: usize = 1024;
+/// Fields in a record, or chosen in a lookup.
+pub const MAX_FIELDS: usize = 1024;
+pub const MAX_CHUNK_BYTES: usize = 1 << 20;
+
+pub const FIELDS: Bound = Bound {
+    client: MAX_FIELDS,
+    stored: Pool::MAX_STRING / 32,
+};
+/// A record's names and values together.
+const RECORD_BYTES: Bound = Bound {
+    client: 64 << 10,
+    stored: Pool::MAX_STRING / 2,
+};
+/// Distinct field names in a table.
+pub const NAMES: Bound = Bound {
+    client: 10_000,
+    stored: Pool::MAX_LEN,
+};
+
+/// Binds as a server binds a client, with no bound on memory.
+pub const CLIENT: AtMost = AtMost(u64::MAX);
+
+/// The most that a client may bring, and the most that the structure can hold.
+pub struct Bound {
+    pub client: usize,
+    pub stored: usize,
 }
 
-impl Limits {
-    pub const CLIENT: Self = Self {
-        depth: 256,
-        loaded_depth: 1024,
-        fields: 1024,
-        record_bytes: 64 << 10,
-        names: 10_000,
-        chunk_bytes: 1 << 20,
-    };
+impl Bound {
+    /// The error is the bound that was passed.
+    #[inline]
+    pub fn check(&self, amount: usize, limit: &impl Limit) -> Result<(), usize> {
+        if amount <= self.client {
+            return Ok(());
+        }
+        let most = if limit.binds() {
+            self.client
+        } else {
+            self.stored
+        };
+        (amount <= most).then_some(()).ok_or(most)
+    }
+}
 
-    /// For what a primary has already accepted: only what the structure cannot hold is refused.
-    pub const STORED: Self = Self {
-        depth: usize::MAX,
-        loaded_depth: usize::MAX,
-        fields: Pool::MAX_STRING / 32,
-        record_bytes: Pool::MAX_STRING / 2,
-        names: Pool::MAX_LEN,
-        chunk_bytes: usize::MAX,
-    };
-
-    /// Checks what does not depend on the table.
-    pub fn check_record(&self, fields: &[Field<'_>]) -> Result<(), WriteError> {
-        if fields.len() > self.fields {
-            return Err(WriteError::TooManyFields(self.fields));
+/// Checks what does not depend on the table.
+#[inline]
+pub fn check_record(fields: &[Field<'_>], limit: &impl Limit) -> Result<(), WriteError> {
+    FIELDS
+        .check(fields.len(), limit)
+        .map_err(WriteError::TooManyFields)?;
+    let bytes = fields.iter().map(|(name, value)| name.len() + value.len());
+    let bytes = bytes.fold(0, usize::saturating_add);
+    RECORD_BYTES
+        .check(bytes, limit)
+        .map_err(WriteError::RecordTooLarge)?;
+    for reserved in [RANGE_FIELD, EXPIRES_AT_FIELD] {
+        if fields.iter().any(|(name, _)| *name == reserved.as_bytes()) {
+            return Err(WriteError::ReservedName(reserved));
         }
-        let bytes = fields.iter().map(|(name, value)| name.len() + value.len());
-        if bytes.fold(0, usize::saturating_add) > self.record_bytes {
-            return Err(WriteError::RecordTooLarge(self.record_bytes));
-        }
-        for reserved in [RANGE_FIELD, EXPIRES_AT_FIELD] {
-            if fields.iter().any(|(name, _)| *name == reserved.as_bytes()) {
-                return Err(WriteError::ReservedName(reserved));
-            }
-        }
-        match repeated_name(fields) {
-            Some(name) => Err(WriteError::RepeatedName(name.to_vec())),
-            None => Ok(()),
-        }
+    }
+    match repeated_name(fields) {
+        Some(name) => Err(WriteError::RepeatedName(name.to_vec())),
+        None => Ok(()),
     }
 }
 
@@ -95,7 +111,7 @@ pub enum WriteError {
 }
 
 /// An expiry as rows hold it.
-pub(crate) fn checked_expiry(expires_at: Option<u64>) -> Result<u64, WriteError> {
+pub fn checked_expiry(expires_at: Option<u64>) -> Result<u64, WriteError> {
     match expires_at {
         Some(time) if time > MAX_EXPIRY => Err(WriteError::ExpiryTooLate),
         time => Ok(time.unwrap_or(NEVER)),

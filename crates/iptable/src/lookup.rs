@@ -13,11 +13,13 @@ const RECORDS_AHEAD: usize = 8;
 const SMALL_GROUP: usize = 4;
 
 /// A lookup that is waiting for memory. Whatever the caller does before it finishes is free.
+#[derive(Clone, Copy)]
 pub struct Search<'a> {
     table: &'a Table,
     pending: ByFamily<'a>,
 }
 
+#[derive(Clone, Copy)]
 enum ByFamily<'a> {
     V4(Pending<'a, u32>),
     V6(Pending<'a, Wide>),

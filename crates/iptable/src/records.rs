@@ -2,13 +2,13 @@
 
 use std::ops::ControlFlow;
 
-use bloomrange_base::Defragmenter;
+use bloomrange_base::{Defragmenter, Limit};
 use smallvec::SmallVec;
 
 use crate::dumps::Dumps;
 use crate::entry::Fields;
 use crate::heap::Sweep;
-use crate::limits::{Limits, WriteError};
+use crate::limits::{NAMES, WriteError};
 use crate::pool::Pool;
 use crate::record::{self, Field, Record};
 
@@ -37,17 +37,18 @@ impl Records {
         &self,
         records: usize,
         names: impl ExactSizeIterator<Item = &'a [u8]>,
-        limits: &Limits,
+        limit: &impl Limit,
     ) -> Result<(), WriteError> {
         if self.records.len().saturating_add(records) > Pool::MAX_LEN {
             return Err(WriteError::TooManyRecords);
         }
-        let room = limits.names.saturating_sub(self.names.len());
-        if names.len() > room && names.filter(|name| self.names.find(name).is_none()).count() > room
-        {
-            return Err(WriteError::TooManyNames(limits.names));
+        if self.names.len() + names.len() <= NAMES.client {
+            return Ok(());
         }
-        Ok(())
+        match names.filter(|name| self.names.find(name).is_none()).count() {
+            0 => Ok(()),
+            new => (NAMES.check(self.names.len() + new, limit)).map_err(WriteError::TooManyNames),
+        }
     }
 
     /// Takes one use of the record with these fields, which have been checked.

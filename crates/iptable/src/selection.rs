@@ -48,6 +48,14 @@ impl Table {
 }
 
 impl<'a> Selection<'a> {
+    pub fn len(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.columns.is_empty()
+    }
+
     /// Shows each chosen field's value, in the order chosen, or `None` if the entry lacks it.
     #[inline(always)]
     pub fn each(&mut self, entry: &Entry<'a>, mut show: impl FnMut(Option<&[u8]>)) {
@@ -91,7 +99,7 @@ impl<'a> Selection<'a> {
 #[cfg(test)]
 mod tests {
     use crate::address::Address;
-    use crate::limits::Limits;
+    use crate::limits::CLIENT;
     use crate::record::FIELDS_READ;
     use crate::table::Table;
 
@@ -104,7 +112,7 @@ mod tests {
             .collect();
         let (mut table, address) = (Table::default(), Address::v4(1));
         table
-            .set(address.into(), None, &fields, 0, &Limits::CLIENT)
+            .set(address.into(), None, &fields, 0, &CLIENT)
             .unwrap();
 
         names.reverse();

@@ -5,13 +5,13 @@
 
 use std::ops::ControlFlow;
 
-use bloomrange_base::Defragmenter;
+use bloomrange_base::{Defragmenter, Limit};
 
 use crate::address::Family;
 use crate::entry::Entry;
 use crate::heap::{Sweep, allocated};
 use crate::layers::Layers;
-use crate::limits::{Limits, WriteError, checked_expiry};
+use crate::limits::{MAX_DEPTH, WriteError, check_record, checked_expiry};
 use crate::range::Range;
 use crate::record::Field;
 use crate::records::Records;
@@ -127,21 +127,36 @@ impl Table {
 
     /// Stores a range, replacing the same range's fields and expiry. Returns whether it is new:
     /// not there, or expired. `now` decides only that and the depth, never what is stored.
+    #[inline]
     pub fn set(
         &mut self,
         range: Range,
         expires_at: Option<u64>,
         fields: &[Field<'_>],
         now: u64,
-        limits: &Limits,
+        limit: &impl Limit,
+    ) -> Result<bool, WriteError> {
+        self.set_to_depth(range, expires_at, fields, now, limit, MAX_DEPTH)
+    }
+
+    /// [`Self::set`] with another bound on depth, which lets tests reach it often.
+    #[doc(hidden)]
+    pub fn set_to_depth(
+        &mut self,
+        range: Range,
+        expires_at: Option<u64>,
+        fields: &[Field<'_>],
+        now: u64,
+        limit: &impl Limit,
+        depth: usize,
     ) -> Result<bool, WriteError> {
         let (family, first, last) = (range.family(), range.first_bits(), range.last_bits());
         // The range's leaf comes from memory while the record and the expiry are stored.
         with_layers!(family, &self.v4, &self.v6, |layers| _ = layers.begin(last));
         let expiry = checked_expiry(expires_at)?;
-        limits.check_record(fields)?;
+        check_record(fields, limit)?;
         self.records
-            .check_room(1, fields.iter().map(|&(name, _)| name), limits)?;
+            .check_room(1, fields.iter().map(|&(name, _)| name), limit)?;
         let row = Row {
             first,
             last,
@@ -151,10 +166,17 @@ impl Table {
         self.tallies[family as usize].add(expiry);
 
         let (dropped, outcome) = with_layers!(family, &mut self.v4, &mut self.v6, |layers| {
-            let (spot, limit) = (layers.locate(first, last), limits.depth);
+            let spot = layers.locate(first, last);
             let new = spot.present.is_none_or(|row| row.expiry <= now);
-            if new && spot.busy_layers >= limit && layers.piles_up(first, last, limit, now) {
-                (Some(row), Err(WriteError::TooDeep { range, limit }))
+            let is_bounded = new && spot.busy_layers >= depth && limit.binds();
+            if is_bounded && layers.piles_up(first, last, depth, now) {
+                (
+                    Some(row),
+                    Err(WriteError::TooDeep {
+                        range,
+                        limit: depth,
+                    }),
+                )
             } else {
                 layers.put(&spot, row);
                 (spot.present, Ok(new))
@@ -175,14 +197,19 @@ impl Table {
         Some(row.expiry > now)
     }
 
-    /// Whether every stored range lies wholly inside `within`. Dropping the table then costs less
+    /// Whether each family's ranges all lie inside one of `outer`. Dropping the table then costs less
     /// than [`Self::remove_within`].
-    pub fn lies_within(&self, within: Range) -> bool {
-        let other_family = &self.tallies[1 - within.family() as usize];
-        other_family.stored == 0
-            && with_layers!(within.family(), &self.v4, &self.v6, |layers| {
-                layers.lie_within(within.first_bits(), within.last_bits())
+    pub fn lies_within(&self, outer: &[Range]) -> bool {
+        Family::BOTH.into_iter().all(|family| {
+            let extent = with_layers!(family, &self.v4, &self.v6, |layers| layers.extent());
+            extent.is_none_or(|(first, last)| {
+                let holds =
+                    |outer: &Range| outer.first_bits() <= first && last <= outer.last_bits();
+                outer
+                    .iter()
+                    .any(|outer| outer.family() == family && holds(outer))
             })
+        })
     }
 
     /// Removes the ranges that lie wholly inside `within`, expired or not, a leaf at a time. Returns
@@ -206,14 +233,9 @@ impl Table {
         (before - tally.stored, live)
     }
 
-    /// Removes one expired range, if there is any.
-    pub fn reclaim(&mut self, now: u64) -> Option<Range> {
-        self.reclaim_many(now, 1).pop()
-    }
-
     /// Removes up to `most` expired ranges, and returns them. Each family gets a share, so that a
     /// backlog in one does not leave the other's to pile up.
-    pub fn reclaim_many(&mut self, now: u64, most: usize) -> Vec<Range> {
+    pub fn reclaim(&mut self, now: u64, most: usize) -> Vec<Range> {
         let mut ranges = Vec::new();
         let first_share = if self.v6.soonest() <= now {
             most / 2

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use bloomrange_base::Chunk;
 use foldhash::HashMap;
 
-use super::format::{CURSOR_FINISHED, Chunk, ChunkError, Ending};
+use super::format::{CURSOR_FINISHED, ChunkError, Ending};
 use super::write::write;
 use crate::dumps::Sent;
 use crate::range::Range;
@@ -19,7 +20,7 @@ pub struct Bookmarks(VecDeque<Bookmark>);
 
 struct Bookmark {
     table: u64,
-    cursor: i64,
+    cursor: u64,
     last: Range,
 }
 
@@ -32,20 +33,20 @@ impl Bookmarks {
     ///
     /// Chunks go in address order. So a range that is there throughout is dumped once, with fields
     /// and an expiry that it had together.
-    pub fn dump(&mut self, table: &Table, cursor: i64) -> Result<Option<Chunk>, ChunkError> {
+    pub fn dump(&mut self, table: &Table, cursor: u64) -> Result<Option<Chunk>, ChunkError> {
         let dumps = &table.records.dumps;
         let identity = dumps.identity;
         let mut newest_first = self.0.iter().rev();
-        let after = match u64::try_from(cursor) {
-            Ok(0) => None,
-            Ok(cursor) if cursor >> 33 != 0 && cursor & CURSOR_FINISHED != 0 => return Ok(None),
+        let after = match cursor {
+            0 => None,
+            _ if cursor >> 33 != 0 && cursor & CURSOR_FINISHED != 0 => return Ok(None),
             _ => {
                 let mark =
                     newest_first.find(|mark| (mark.table, mark.cursor) == (identity, cursor));
                 Some(mark.ok_or(ChunkError::UnknownCursor)?.last)
             }
         };
-        let mut sent = after.map_or_else(|| Some(Sent::default()), |_| dumps.resume(cursor as u64));
+        let mut sent = after.map_or_else(|| Some(Sent::default()), |_| dumps.resume(cursor));
         let (fields, mut own) = (|id| table.records.fields(id), HashMap::default());
         let known = sent.as_ref().map_or(0, Sent::len);
         let number = |id| match &mut sent {
@@ -56,16 +57,10 @@ impl Bookmarks {
             }
         };
         let rows = &mut table.rows_after(after).peekable();
-        let (chunk, last) = write(
-            cursor as u64,
-            rows,
-            (known, number),
-            fields,
-            Ending::Finished,
-        );
+        let (chunk, last) = write(cursor, rows, (known, number), fields, Ending::Finished);
         if let Some((family, row)) = last {
             if let Some(sent) = sent {
-                dumps.suspend(chunk.cursor as u64, sent);
+                dumps.suspend(chunk.cursor, sent);
             }
             if self.0.len() == REMEMBERED {
                 self.0.pop_front();

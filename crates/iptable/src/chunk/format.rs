@@ -27,20 +27,13 @@ pub enum Ending {
     Resume(u64),
 }
 
-/// The two arguments of `IPRANGE.LOADCHUNK` after the key.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Chunk {
-    /// Always positive.
-    pub cursor: i64,
-    pub data: Vec<u8>,
-}
-
 pub const CURSOR_FINISHED: u64 = 1 << 32;
 
 /// A chunk's cursor is its place in the chain, whether it is the last, and its checksum. Each chunk
 /// holds the cursor before it, so a chunk of another dump does not fit. Cursors stay below 2^53,
 /// which Lua and JavaScript hold exactly.
-pub fn cursor_after(previous: u64, ending: Ending, checksum: u32) -> u64 {
+pub fn cursor_after(previous: u64, ending: Ending, sealed: &[u8]) -> u64 {
+    let checksum = sealed.last_chunk().copied().map_or(0, u32::from_le_bytes);
     let place = (previous >> 33) % ((1 << 20) - 1) + 1;
     let finished = if ending == Ending::Finished {
         CURSOR_FINISHED

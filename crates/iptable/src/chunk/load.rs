@@ -1,12 +1,12 @@
 //! Building a table from chunks. A chunk is checked whole before any of it is applied.
 
-use bloomrange_base::Defragmenter;
+use bloomrange_base::{Chunk, Limit};
 
-use super::format::{Chunk, ChunkError, Ending};
+use super::format::{ChunkError, Ending};
 use super::read::{Contents, Frame};
 use super::write::snapshot;
 use crate::address::Family;
-use crate::limits::{Limits, WriteError};
+use crate::limits::{MAX_LOADED_DEPTH, WriteError};
 use crate::range::Range;
 use crate::run::Row;
 use crate::stacker::Stacker;
@@ -15,7 +15,7 @@ use crate::table::Table;
 /// What a key holds: a table, or the part of one that has arrived. Never empty of ranges.
 #[derive(Clone, Default)]
 pub struct Stored {
-    table: Table,
+    pub(crate) table: Table,
     unfinished: Option<Box<Progress>>,
 }
 
@@ -37,29 +37,34 @@ impl From<Table> for Stored {
 }
 
 impl Stored {
-    /// Starts a load. An RDB file keeps no cursors, so `cursor` is checked only if given.
-    pub fn from_first_chunk(
-        cursor: Option<i64>,
-        data: &[u8],
-        limits: &Limits,
-    ) -> Result<Self, ChunkError> {
-        let mut stored = Self {
+    /// It is no value for a key until it has taken a chunk.
+    pub(crate) fn awaiting_chunks() -> Self {
+        Self {
             table: Table::default(),
             unfinished: Some(Box::default()),
-        };
-        stored.load_chunk(cursor, data, limits).map(|()| stored)
+        }
+    }
+
+    /// Starts a load. An RDB file keeps no cursors, so `cursor` is checked only if given.
+    pub fn from_first_chunk(
+        cursor: Option<u64>,
+        data: &[u8],
+        limit: &impl Limit,
+    ) -> Result<Self, ChunkError> {
+        let mut stored = Self::awaiting_chunks();
+        stored.load_chunk(cursor, data, limit).map(|()| stored)
     }
 
     /// Takes the next chunk. On an error nothing has changed.
     pub fn load_chunk(
         &mut self,
-        cursor: Option<i64>,
+        cursor: Option<u64>,
         data: &[u8],
-        limits: &Limits,
+        limit: &impl Limit,
     ) -> Result<(), ChunkError> {
         let progress = self.unfinished.as_mut().ok_or(ChunkError::AlreadyLoaded)?;
-        let frame = Frame::open(data, limits)?;
-        if cursor.is_some_and(|cursor| cursor as u64 != frame.cursor) {
+        let frame = Frame::open(data, limit)?;
+        if cursor.is_some_and(|cursor| cursor != frame.cursor) {
             return Err(ChunkError::WrongCursor);
         }
         match progress.cursor {
@@ -67,7 +72,7 @@ impl Stored {
             0 => return Err(ChunkError::NotFirst),
             _ => return Err(ChunkError::OutOfOrder),
         }
-        let contents = frame.contents(limits)?;
+        let contents = frame.contents(limit)?;
         let range = |&(family, row): &(Family, Row)| Range::unchecked(family, row.first, row.last);
         let follows = match contents.rows.first() {
             Some(first) => progress.last < Some(range(first)),
@@ -79,14 +84,16 @@ impl Stored {
         let names = contents.names.iter().copied();
         self.table
             .records
-            .check_room(contents.records().len(), names, limits)?;
+            .check_room(contents.records().len(), names, limit)?;
         // The depth limit keeps a copy small. Without one there is nothing to undo.
-        let undo = (limits.loaded_depth != usize::MAX).then(|| progress.stacker.clone());
+        let undo = limit.binds().then(|| progress.stacker.clone());
         let mut layers = Vec::with_capacity(contents.rows.len());
         for range in contents.rows.iter().map(range) {
-            let limit = limits.loaded_depth;
-            if *layers.push_mut(progress.stacker.place(range)) >= limit {
-                progress.stacker = undo.unwrap_or_default();
+            if *layers.push_mut(progress.stacker.place(range)) >= MAX_LOADED_DEPTH
+                && let Some(undo) = undo
+            {
+                let limit = MAX_LOADED_DEPTH;
+                progress.stacker = undo;
                 return Err(WriteError::TooDeep { range, limit }.into());
             }
         }
@@ -120,16 +127,6 @@ impl Stored {
             |id| self.table.records.fields(id),
             resume,
         )
-    }
-
-    /// See [`Table::memory`].
-    pub fn memory(&self) -> usize {
-        self.table.memory()
-    }
-
-    /// See [`Table::defragment`].
-    pub fn defragment(&mut self, cursor: u64, defragmenter: &mut impl Defragmenter) -> Option<u64> {
-        self.table.defragment(cursor, defragmenter)
     }
 }
 

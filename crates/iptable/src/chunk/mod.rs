@@ -9,6 +9,6 @@ mod read;
 mod write;
 
 pub use dump::Bookmarks;
-pub use format::{Chunk, ChunkError};
+pub use format::ChunkError;
 pub use load::Stored;
 pub(crate) use write::{Item, snapshot};

@@ -1,8 +1,11 @@
 //! Reading one chunk, and every check that needs no table.
 
+use bloomrange_base::Limit;
+use bloomrange_base::chunk::Reader;
+
 use super::format::{ChunkError, Ending, MAGIC, MAX_RANGES, VERSION, cursor_after, tag};
 use crate::address::Family;
-use crate::limits::{Limits, MAX_EXPIRY};
+use crate::limits::{FIELDS, MAX_CHUNK_BYTES, MAX_EXPIRY, check_record};
 use crate::range::Range;
 use crate::record::Field;
 use crate::run::{NEVER, Row};
@@ -29,22 +32,19 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn open(data: &'a [u8], limits: &Limits) -> Result<Self, ChunkError> {
+    pub fn open(data: &'a [u8], limit: &impl Limit) -> Result<Self, ChunkError> {
         match data.strip_prefix(&MAGIC) {
             None | Some([]) => Err(ChunkError::NotAChunk),
-            Some([VERSION, ..]) if data.len() > limits.chunk_bytes => {
-                Err(ChunkError::TooLarge(limits.chunk_bytes))
+            Some([VERSION, ..]) if data.len() > MAX_CHUNK_BYTES && limit.binds() => {
+                Err(ChunkError::TooLarge(MAX_CHUNK_BYTES))
             }
             Some([VERSION, ..]) => Self::checked(data).ok_or(ChunkError::Damaged),
             Some(&[version, ..]) => Err(ChunkError::Version(version)),
         }
     }
 
-    fn checked(data: &'a [u8]) -> Option<Self> {
-        let (data, &checksum) = data.split_last_chunk()?;
-        let checksum =
-            Some(u32::from_le_bytes(checksum)).filter(|&sum| sum == crc32fast::hash(data))?;
-        let (data, &resume) = data.split_last_chunk()?;
+    fn checked(sealed: &'a [u8]) -> Option<Self> {
+        let (data, &resume) = Reader::sealed(sealed).ok()?.0.split_last_chunk()?;
         let (kind, data) = data.split_last()?;
         let ending = match (kind, u64::from_le_bytes(resume)) {
             (0, 0) => Ending::More,
@@ -56,18 +56,18 @@ impl<'a> Frame<'a> {
         let previous = varint::take(&mut body)?;
         Some(Self {
             previous,
-            cursor: cursor_after(previous, ending, checksum),
+            cursor: cursor_after(previous, ending, sealed),
             ending,
             body,
         })
     }
 
-    pub fn contents(&self, limits: &Limits) -> Result<Contents<'a>, ChunkError> {
+    pub fn contents(&self, limit: &impl Limit) -> Result<Contents<'a>, ChunkError> {
         let mut contents = Contents::default();
         contents.read(self.body).ok_or(ChunkError::Damaged)?;
         contents
             .records()
-            .try_for_each(|fields| limits.check_record(fields))?;
+            .try_for_each(|fields| check_record(fields, limit))?;
         Ok(contents)
     }
 }
@@ -138,7 +138,7 @@ impl<'a> Contents<'a> {
 
     fn record(&mut self, input: &mut &'a [u8]) -> Option<()> {
         let start = self.fields.len();
-        for _ in 0..varint::take(input).filter(|&count| count <= Limits::STORED.fields)? {
+        for _ in 0..varint::take(input).filter(|&count| count <= FIELDS.stored)? {
             let number: usize = varint::take(input)?;
             if number == self.names.len() {
                 self.names.push(varint::take_bytes(input)?);

@@ -2,9 +2,11 @@
 
 use std::iter::Peekable;
 
+use bloomrange_base::Chunk;
+use bloomrange_base::chunk::seal;
 use foldhash::HashMap;
 
-use super::format::{Chunk, Ending, MAGIC, VERSION, cursor_after, tag};
+use super::format::{Ending, MAGIC, VERSION, cursor_after, tag};
 use crate::address::Family;
 use crate::numbering::Numbering;
 use crate::record::Field;
@@ -35,7 +37,7 @@ pub fn snapshot<'a, F: Iterator<Item = Field<'a>> + Clone>(
         let known = numbering.len();
         let number = |record| numbering.number(record);
         let (chunk, _) = write(previous, &mut items, (known, number), &fields, ending);
-        previous = chunk.cursor as u64;
+        previous = chunk.cursor;
         Some(chunk)
     })
 }
@@ -76,15 +78,9 @@ pub fn write<'a, F: Iterator<Item = Field<'a>> + Clone>(
     };
     data.push(kind);
     data.extend(resume.to_le_bytes());
-    let checksum = crc32fast::hash(&data);
-    data.extend(checksum.to_le_bytes());
-    (
-        Chunk {
-            cursor: cursor_after(previous, ending, checksum) as i64,
-            data,
-        },
-        last,
-    )
+    seal(&mut data);
+    let cursor = cursor_after(previous, ending, &data);
+    (Chunk { cursor, data }, last)
 }
 
 #[derive(Default)]

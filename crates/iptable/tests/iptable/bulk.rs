@@ -1,7 +1,7 @@
 //! Bulk lookups and chosen fields, against single lookups of whole records.
 
 use bloomrange_iptable::{
-    Address, BulkError, Entry, Family, Framing, Limits, MAX_BULK_ADDRESSES, MAX_BULK_REPLY, Table,
+    Address, BulkError, CLIENT, Entry, Family, Framing, MAX_BULK_ADDRESSES, MAX_BULK_REPLY, Table,
 };
 
 use crate::naive::{Source, borrowed};
@@ -42,7 +42,7 @@ fn every_framing_gives_the_lines_of_single_lookups() {
         for &range in &ranges {
             let (expiry, record) = (source.expiry(0), source.record());
             table
-                .set(range, expiry, &borrowed(&record), 0, &Limits::CLIENT)
+                .set(range, expiry, &borrowed(&record), 0, &CLIENT)
                 .unwrap();
         }
         let names: Vec<_> = (0..seed % 12)
@@ -112,7 +112,7 @@ fn a_payload_or_a_reply_past_its_limit_is_refused() {
 
     let (range, value) = (Address::v4(0).into(), [b'x'; (1 << 15) - 3]);
     table
-        .set(range, None, &[(b"v", &value)], 0, &Limits::CLIENT)
+        .set(range, None, &[(b"v", &value)], 0, &CLIENT)
         .unwrap();
     let most = MAX_BULK_REPLY >> 15;
     assert_eq!(

@@ -1,6 +1,7 @@
 //! Dumps of a live table: their size, and what happens to them when the table changes.
 
-use bloomrange_iptable::{Address, Bookmarks, Chunk, ChunkError, Limits, Table};
+use bloomrange_base::Chunk;
+use bloomrange_iptable::{Address, Bookmarks, CLIENT, ChunkError, Table};
 
 use crate::naive::{items, load};
 
@@ -10,7 +11,7 @@ const RECORDS: u32 = 500;
 fn set(table: &mut Table, address: u32, record: u32) {
     let (range, value) = (Address::v4(address).into(), format!("{record:02000}"));
     let fields = [(&b"v"[..], value.as_bytes())];
-    table.set(range, None, &fields, 0, &Limits::CLIENT).unwrap();
+    table.set(range, None, &fields, 0, &CLIENT).unwrap();
 }
 
 /// Each stretch of it uses more records than one chunk can carry.

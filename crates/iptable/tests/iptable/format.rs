@@ -1,6 +1,7 @@
 //! The stored format: its bytes, and what its reader makes of hostile ones.
 
-use bloomrange_iptable::{Builder, Chunk, ChunkError, Limits, Range, Stored, WriteError};
+use bloomrange_base::{Chunk, Unlimited};
+use bloomrange_iptable::{Builder, CLIENT, ChunkError, Range, Stored, Table, WriteError};
 
 use crate::naive::{Item, Naive, Source, borrowed, items, load};
 
@@ -44,9 +45,9 @@ fn version_1_loads_and_is_what_we_write() {
         ("::/0".parse().unwrap(), None, country),
     ];
     let data = sealed(&VERSION_1.concat());
-    let stored = Stored::from_first_chunk(None, &data, &Limits::CLIENT).unwrap();
+    let stored = Stored::from_first_chunk(None, &data, &CLIENT).unwrap();
     assert_eq!(items(stored.table().unwrap()), expected);
-    let cursor = 3 << 32 | i64::from(crc32fast::hash(&VERSION_1.concat()));
+    let cursor = 3 << 32 | u64::from(crc32fast::hash(&VERSION_1.concat()));
     assert_eq!(chunks_of(&expected), [Chunk { cursor, data }]);
 }
 
@@ -63,8 +64,7 @@ fn a_garbled_chunk_with_a_right_checksum_is_refused_or_makes_a_sound_table() {
             let mut body = data[..data.len() - 4].to_vec();
             let (at, byte) = (source.random.usize(5..body.len() - 3), source.random.u8(..));
             body.splice(at..at + source.random.usize(..3), [byte]);
-            let Ok(mut stored) = Stored::from_first_chunk(None, &sealed(&body), &Limits::STORED)
-            else {
+            let Ok(mut stored) = Stored::from_first_chunk(None, &sealed(&body), &Unlimited) else {
                 refused += 1;
                 continue;
             };
@@ -95,16 +95,19 @@ fn piles_past_the_limit_are_refused_when_built_and_when_loaded() {
         Vec::from_iter((0..depth).map(|last| (Range::v4(0, last).unwrap(), None, Vec::new())))
     };
     let chunk = chunks_of(&pile(256)).remove(0);
-    let limits = Limits {
-        loaded_depth: 255,
-        ..Limits::CLIENT
-    };
     let too_deep = |last, limit| WriteError::TooDeep {
         range: Range::v4(0, last).unwrap(),
         limit,
     };
-    let refusal = Stored::from_first_chunk(None, &chunk.data, &limits).err();
-    assert_eq!(refusal, Some(ChunkError::Refused(too_deep(255, 255))));
+    let mut table = Table::default();
+    for (range, ..) in pile(1025) {
+        table.set(range, None, &[], 0, &Unlimited).unwrap();
+    }
+    let deep = Stored::from(table).chunks().next().unwrap();
+    let refusal = Stored::from_first_chunk(None, &deep.data, &CLIENT).err();
+    assert_eq!(refusal, Some(ChunkError::Refused(too_deep(1024, 1024))));
+    let stored = Stored::from_first_chunk(None, &deep.data, &Unlimited).unwrap();
+    assert_eq!(items(stored.table().unwrap()), pile(1025));
     assert_eq!(items(load([chunk]).table().unwrap()), pile(256));
 
     let mut builder = Builder::new();

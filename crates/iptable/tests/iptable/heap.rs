@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use bloomrange_iptable::{Address, Defragmenter, Limits, Range, Stored, Table};
+use bloomrange_base::Defragmenter;
+use bloomrange_iptable::{Address, CLIENT, Range, Stored, Table};
 
 use crate::naive::{Source, borrowed, load};
 
@@ -60,7 +61,7 @@ fn a_resumed_sweep_shows_each_block_once_and_they_add_up_to_the_memory() {
                     source.expiry(0),
                     &borrowed(&source.record()),
                     0,
-                    &Limits::CLIENT,
+                    &CLIENT,
                 )
                 .unwrap();
         }
@@ -92,7 +93,7 @@ fn a_table_is_compact_in_any_order_of_arrival() {
         for range in &ranges {
             let value = [(range.last_bits() % 251) as u8];
             table
-                .set(*range, None, &[(b"v", &value)], 0, &Limits::CLIENT)
+                .set(*range, None, &[(b"v", &value)], 0, &CLIENT)
                 .unwrap();
         }
         assert!(
@@ -118,10 +119,10 @@ fn a_blocklist_under_steady_churn_holds_steady_memory() {
                 expiry,
                 &[(name.as_bytes(), case.as_bytes())],
                 now,
-                &Limits::CLIENT,
+                &CLIENT,
             )
             .unwrap();
-        while table.reclaim(now).is_some() {}
+        while !table.reclaim(now, 16).is_empty() {}
         if now % LIFETIME == 0 {
             sizes.push(table.memory());
         }

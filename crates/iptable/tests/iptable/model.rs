@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use bloomrange_iptable::{Bookmarks, Builder, Limits, Range, Stored, Table, WriteError};
+use bloomrange_base::Unlimited;
+use bloomrange_iptable::{Bookmarks, Builder, CLIENT, Range, Stored, Table, WriteError};
 
 use crate::naive::{Item, Naive, Source, borrowed, is_live, item, items, load};
 
@@ -10,7 +11,8 @@ struct Twins {
     table: Table,
     naive: Naive,
     source: Source,
-    limits: Limits,
+    /// A bound that is lower than the clients'.
+    depth: Option<usize>,
     now: u64,
     refusals: usize,
     /// Every range that a write has named.
@@ -24,7 +26,7 @@ impl Twins {
             table,
             naive,
             source,
-            limits: Limits::CLIENT,
+            depth: None,
             now: 1_800_000_000_000,
             refusals: 0,
             touched,
@@ -44,11 +46,9 @@ impl Twins {
             .0
             .get(&range)
             .is_some_and(|held| is_live(held.0, self.now));
-        let outcome = self
-            .table
-            .set(range, expiry, &borrowed(&record), self.now, &self.limits);
-        let limit = self.limits.depth;
-        if new && limit < Limits::CLIENT.depth && self.naive.depth(range, self.now) >= limit {
+        let (fields, limit) = (borrowed(&record), self.depth.unwrap_or(usize::MAX));
+        let outcome = (self.table).set_to_depth(range, expiry, &fields, self.now, &CLIENT, limit);
+        if new && self.depth.is_some() && self.naive.depth(range, self.now) >= limit {
             assert_eq!(outcome, Err(WriteError::TooDeep { range, limit }));
             self.refusals += 1;
         } else {
@@ -87,7 +87,7 @@ impl Twins {
         // Mostly one, so that a backlog builds up.
         let most = if self.source.random.u8(..) < 4 { 16 } else { 1 };
         let expired = self.table.counts(self.now).expired as usize;
-        let ranges = self.table.reclaim_many(self.now, most);
+        let ranges = self.table.reclaim(self.now, most);
         assert_eq!(ranges.len(), most.min(expired));
         for range in ranges {
             assert!(!is_live(self.naive.0.remove(&range).unwrap().0, self.now));
@@ -104,7 +104,7 @@ impl Twins {
             assert_eq!(scan(Some(middle.0)), later);
         }
         assert_eq!(
-            self.table.lies_within(within),
+            self.table.lies_within(&[within]),
             inside.len() == self.naive.0.len()
         );
 
@@ -245,7 +245,7 @@ fn a_tall_tree_loses_whole_stretches_and_a_backlog_at_once() {
 fn a_range_is_refused_exactly_when_it_would_pile_too_deep() {
     for seed in 0..30 {
         let mut twins = Twins::new(Source::new(seed, 60, 15));
-        twins.limits.depth = 2 + seed as usize % 5;
+        twins.depth = Some(2 + seed as usize % 5);
         (0..4000).for_each(|_| twins.write());
         assert!(twins.refusals > 50);
         twins.naive.assert_same(&twins.table, twins.now);
@@ -309,7 +309,7 @@ fn chunks_depend_on_the_contents_and_not_on_their_history() {
         let (mut table, mut builder) = (Table::default(), Builder::new());
         for (range, expiry, record) in &shuffled {
             table
-                .set(*range, *expiry, &borrowed(record), 0, &Limits::STORED)
+                .set(*range, *expiry, &borrowed(record), 0, &Unlimited)
                 .unwrap();
             let record = builder.record(&borrowed(record)).unwrap();
             builder.add(*range, record, *expiry).unwrap();

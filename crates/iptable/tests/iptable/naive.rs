@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use bloomrange_iptable::{
-    Address, Chunk, Counts, Entry, Family, Field, Limits, Range, Stored, Table,
-};
+use bloomrange_base::Chunk;
+use bloomrange_iptable::{Address, CLIENT, Counts, Entry, Family, Field, Range, Stored, Table};
 use fastrand::Rng;
 
 pub type Record = Vec<(Vec<u8>, Vec<u8>)>;
@@ -119,11 +118,10 @@ pub fn borrowed(record: &Record) -> Vec<Field<'_>> {
 pub fn load(chunks: impl IntoIterator<Item = Chunk>) -> Stored {
     let mut chunks = chunks.into_iter();
     let first = chunks.next().unwrap();
-    let mut stored =
-        Stored::from_first_chunk(Some(first.cursor), &first.data, &Limits::CLIENT).unwrap();
+    let mut stored = Stored::from_first_chunk(Some(first.cursor), &first.data, &CLIENT).unwrap();
     for chunk in chunks {
         stored
-            .load_chunk(Some(chunk.cursor), &chunk.data, &Limits::CLIENT)
+            .load_chunk(Some(chunk.cursor), &chunk.data, &CLIENT)
             .unwrap();
     }
     stored

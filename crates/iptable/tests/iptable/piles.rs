@@ -1,13 +1,11 @@
 //! A lookup searches each layer, so their number must follow the depth of the unexpired ranges.
 
-use bloomrange_iptable::{Address, Limits, Range, Table};
+use bloomrange_iptable::{Address, CLIENT, Range, Table};
 
 const BACKLOG: u32 = 200_000;
 
 fn set(table: &mut Table, range: Range, expires_at: Option<u64>, now: u64) {
-    table
-        .set(range, expires_at, &[], now, &Limits::CLIENT)
-        .unwrap();
+    table.set(range, expires_at, &[], now, &CLIENT).unwrap();
 }
 
 fn with_backlog() -> Table {
@@ -30,7 +28,7 @@ fn short_ranges_do_not_pile_up_behind_a_backlog_on_a_primary_or_its_replica() {
             let now = u64::from(n) + 10;
             set(&mut primary, shape(n), Some(now + 50), now);
             set(&mut replica, shape(n), Some(now + 50), 0);
-            for range in primary.reclaim_many(now, 16) {
+            for range in primary.reclaim(now, 16) {
                 assert!(replica.remove(range, 0).is_some());
             }
             assert!(primary.layers().max(replica.layers()) <= 52, "after {n}");
@@ -52,6 +50,6 @@ fn ranges_that_outlive_a_pile_do_not_keep_its_layers() {
         set(&mut table, Address::v4(level).into(), None, 0);
     }
     assert!(table.layers() > 200);
-    while !table.reclaim_many(100, 16).is_empty() {}
+    while !table.reclaim(100, 16).is_empty() {}
     assert_eq!((table.counts(100).live(), table.layers()), (200, 1));
 }
