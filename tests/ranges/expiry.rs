@@ -1,8 +1,9 @@
 //! Ranges that expire.
 
-use bloomrange_testkit::{Client, Server, wait_until};
+use bloomrange_iptable::Range;
+use bloomrange_testkit::{Client, Config, Server, wait_until};
 
-use crate::support::{FAR, info, now, numbered, scan, show, v};
+use crate::support::{FAR, after_loading, build, info, now, numbered, scan, show, v};
 
 fn expires_at(client: &mut Client, address: &str) -> Option<u64> {
     client
@@ -90,11 +91,17 @@ fn a_time_in_the_past_deletes_and_creates_nothing() {
 fn reads_skip_expired_ranges_and_change_nothing() {
     let server = Server::start();
     let client = &mut server.client();
-    client.load_chunks("IPRANGE", "t", &numbered(100_000, Some(1)));
+    after_loading(
+        client,
+        &numbered(100_000, Some(1)),
+        &["CLIENT PAUSE 600000 WRITE"],
+    );
     let before = (client.digest(), client.info("rdb_changes_since_last_save"));
     for (line, reply) in [
         ("GET t 0", "nil"),
         ("MGET t 0", "[nil]"),
+        ("GETIN 0 1 t", "[nil]"),
+        ("BULKGET t LINES 0", "0\n"),
         ("EXISTS t 0", "0"),
         ("MATCHES t 0", "[]"),
         ("CARD t", "0"),
@@ -113,27 +120,58 @@ fn reads_skip_expired_ranges_and_change_nothing() {
 fn writes_treat_an_expired_range_as_gone_and_reclaim_a_few() {
     let server = Server::start();
     let client = &mut server.client();
-    client.load_chunks("IPRANGE", "t", &numbered(1000, Some(1)));
-    assert_eq!(client.int("IPRANGE.SET t 9990-9994 NX FIELDS v back"), 1);
-    assert_eq!(info(client, "t", "expired-ranges"), 1000 - 1 - 16);
-    assert_eq!(client.int("IPRANGE.DEL t 9980-9984"), 0);
-    assert_eq!(info(client, "t", "expired-ranges"), 1000 - 2 - 32);
-    (0..61).for_each(|_| client.run("IPRANGE.SET t 9990-9994 FIELDS v back"));
-    assert_eq!(
-        (
-            info(client, "t", "expired-ranges"),
-            info(client, "t", "records")
-        ),
-        (0, 1)
-    );
+    let lines = [
+        "IPRANGE.SET t 9990-9994 NX FIELDS v back",
+        "IPRANGE.SET t 9970-9974 XX CH",
+        "IPRANGE.DEL t 9980-9984",
+        "IPRANGE.INFO t",
+    ];
+    let replies = after_loading(client, &numbered(1000, Some(1)), &lines);
+    assert_eq!(replies[..3], ["1", "0", "0"]);
+    let left = format!("expired-ranges, {},", 1000 - 2 - 32);
+    assert!(replies[3].contains(&left), "{}", replies[3]);
+    wait_until("upkeep frees the rest", || {
+        info(client, "t", "records") == 1
+    });
+    assert_eq!(v(client, "t", "9990").unwrap(), "back");
 }
 
 #[test]
-fn deleting_the_last_unexpired_range_takes_the_key() {
-    let server = Server::start();
-    let client = &mut server.client();
-    client.load_chunks("IPRANGE", "t", &numbered(1000, Some(1)));
-    client.run("IPRANGE.SET t ::1");
-    assert_eq!(client.int("IPRANGE.DEL t ::1"), 1);
-    assert_eq!(client.int("EXISTS t"), 0);
+fn deleting_the_last_unexpired_range_takes_the_key_and_replicates_no_backlog() {
+    let primary = Server::start();
+    let replica = primary.start_replica(Config::default());
+    let (client, chunks) = (&mut primary.client(), numbered(100_000, Some(1)));
+    let before = client.info_number("master_repl_offset") as usize;
+    let lines = ["IPRANGE.SET t ::1", "IPRANGE.DEL t ::1", "EXISTS t"];
+    assert_eq!(after_loading(client, &chunks, &lines), ["1", "1", "0"]);
+    replica.await_sync_with(&primary);
+    assert_eq!(replica.client().int("EXISTS t"), 0);
+    let loaded: usize = chunks.iter().map(|(_, data)| data.len()).sum();
+    assert!(client.info_number("master_repl_offset") as usize - before - loaded < 10_000);
+}
+
+#[test]
+fn short_ranges_do_not_pile_up_behind_a_backlog() {
+    let primary = Server::start();
+    let replica = primary.start_replica(Config::default());
+    let client = &mut primary.client();
+    let pile = (0..50).map(|last| {
+        (
+            Range::v4(0, 100_000 + last).unwrap(),
+            "short".into(),
+            Some(1),
+        )
+    });
+    let bans = (0..200_000).map(|n| (Range::v4(n, n).unwrap(), "ban".into(), Some(1)));
+    let lines = ["IPRANGE.SET t ::1"; 4]
+        .into_iter()
+        .chain(["IPRANGE.INFO t"]);
+    let replies = after_loading(client, &build(bans.chain(pile)), &Vec::from_iter(lines));
+    // The records of the bans and of `::1` are left, and no more that of the pile.
+    assert!(replies[4].contains("records, 2,"), "{}", replies[4]);
+    wait_until("upkeep frees the rest", || {
+        info(client, "t", "expired-ranges") == 0
+    });
+    replica.await_sync_with(&primary);
+    assert_eq!(replica.client().digest(), client.digest());
 }

@@ -1,8 +1,8 @@
 //! Replicas and the AOF end up with the primary's table.
 
-use bloomrange_testkit::{Client, Config, Server, encode};
+use bloomrange_testkit::{Client, Config, Server, encode, wait_until};
 
-use crate::support::{FAR, fill, info, numbered, v};
+use crate::support::{FAR, fill, info, now, numbered, scan, v};
 
 /// Every kind of write, with ranges that expire as it goes.
 fn write_all_kinds(client: &mut Client) {
@@ -16,10 +16,21 @@ fn write_all_kinds(client: &mut Client) {
         let first = random.u32(..300);
         let range = format!("{first}-{}", first + random.u32(..2));
         let options = [
-            "", "NX", "GT", "PX 1", "PX 20 GT", "PX 5 NX", "EX 1000", "PXAT 1",
+            "",
+            "NX",
+            "GT",
+            "PX 1",
+            "PX 20 GT",
+            "PX 5 NX",
+            "EX 1000",
+            "PXAT 1",
+            "XX KEEPTTL",
+            "CH PX 9",
+            "XX PX 30",
         ];
         client.run(&match random.choice(options).unwrap() {
             _ if step % 5 == 0 => format!("IPRANGE.DEL t {range} {first}"),
+            _ if step % 49 == 0 => format!("IPRANGE.DEL t WITHIN {first}-{}", first + 9),
             options => format!("IPRANGE.SET t {range} {options} FIELDS v {step}"),
         });
     }
@@ -39,6 +50,15 @@ fn write_all_kinds(client: &mut Client) {
     ] {
         client.run(line);
     }
+    // Nothing may be left for upkeep to change while digests are compared.
+    wait_until("all that is short-lived has gone", || {
+        let soon = |record: &Vec<String>| {
+            record.get(2).is_some_and(|name| name == "expires-at")
+                && record[3].parse::<u64>().unwrap() < now() + 60_000
+        };
+        !scan(client, "t", 1000).iter().any(soon)
+            && ["t", "stale"].map(|key| info(client, key, "expired-ranges")) == [0, 0]
+    });
 }
 
 #[test]
@@ -48,10 +68,6 @@ fn a_replica_follows_every_kind_of_write() {
     write_all_kinds(&mut primary.client());
     replica.await_sync_with(&primary);
     assert_eq!(replica.client().digest(), primary.client().digest());
-    assert_eq!(
-        info(&mut replica.client(), "stale", "expired-ranges"),
-        500 - 1 - 32
-    );
     assert!(!replica.log().contains("CRITICAL"), "{}", replica.log());
     let late = primary.start_replica(Config::default());
     assert_eq!(late.client().digest(), primary.client().digest());
@@ -71,8 +87,6 @@ fn the_aof_replays_to_the_same_table_before_and_after_a_rewrite() {
             .client()
             .load_chunks("IPRANGE", "big", &numbered(60_000, None));
         let digest = server.client().digest();
-        // Replay happens at a later time, when more has expired.
-        std::thread::sleep(std::time::Duration::from_millis(25));
         server.restart();
         assert_eq!(server.client().digest(), digest);
         server.client().rewrite_aof();
@@ -111,18 +125,25 @@ fn replayed_writes_are_bound_by_neither_the_clock_nor_the_limits() {
         encode(&mut aof, &["IPRANGE.SET", "old", address, "PXAT", "1"]);
     }
     encode(&mut aof, &["IPRANGE.DEL", "old", "2"]);
+    // Version 0.1.0 took this from clients.
+    encode(&mut aof, &["IPRANGE.SET", "mapped", "::ffff:192.0.2.1/64"]);
     let config = Config::default()
         .line("appendonly yes")
-        .line("aof-use-rdb-preamble no");
+        .line("aof-use-rdb-preamble no")
+        // The replica of no server, so that upkeep leaves the expired ranges.
+        .line("replicaof 127.0.0.1 0");
     let mut server = config.file("appendonly.aof", &aof).start();
     let check = |client: &mut Client| {
         assert_eq!(client.int("IPRANGE.CARD deep"), 1100);
         assert_eq!(v(client, "large", "1").unwrap().len(), 2 << 20);
-        assert_eq!(info(client, "old", "expired-ranges"), 2);
+        assert_eq!(client.int("IPRANGE.EXISTS mapped ::5"), 1);
     };
-    check(&mut server.client());
-    server.client().rewrite_aof();
-    server.restart();
-    check(&mut server.client());
+    for _ in 0..2 {
+        check(&mut server.client());
+        assert_eq!(info(&mut server.client(), "old", "expired-ranges"), 2);
+        server.client().rewrite_aof();
+        server.restart();
+    }
+    server.client().run("REPLICAOF NO ONE");
     check(&mut server.start_replica(Config::default()).client());
 }

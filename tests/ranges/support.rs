@@ -10,17 +10,30 @@ pub const FAR: u64 = 4_102_444_800_000;
 
 /// A reply as one line: `[a, nil, [1]]`.
 pub fn show(client: &mut Client, line: &str) -> String {
-    fn text(value: Value) -> String {
-        match value {
-            Value::Nil => "nil".into(),
-            Value::Array(items) => format!(
-                "[{}]",
-                Vec::from_iter(items.into_iter().map(text)).join(", ")
-            ),
-            other => String::from_redis_value(other).unwrap(),
-        }
-    }
     text(client.get(line))
+}
+
+fn text(value: Value) -> String {
+    match value {
+        Value::Nil => "nil".into(),
+        Value::Array(items) => format!(
+            "[{}]",
+            Vec::from_iter(items.into_iter().map(text)).join(", ")
+        ),
+        other => String::from_redis_value(other).unwrap(),
+    }
+}
+
+/// Loads the table `t` and runs the lines in one transaction, so that upkeep frees nothing in
+/// between. Returns the lines' replies.
+pub fn after_loading(client: &mut Client, chunks: &Chunks, lines: &[&str]) -> Vec<String> {
+    client.run("MULTI");
+    for chunk in chunks {
+        client.get_with::<()>("IPRANGE.LOADCHUNK t", chunk);
+    }
+    lines.iter().for_each(|line| client.run(line));
+    let replies: Vec<Value> = client.get("EXEC");
+    replies.into_iter().skip(chunks.len()).map(text).collect()
 }
 
 /// The field `v` of the range that answers for an address.

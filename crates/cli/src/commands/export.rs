@@ -1,7 +1,8 @@
 //! `export`.
 
 use anyhow::{Context, Result};
-use bloomrange_iptable::{Limits, Stored};
+use bloomrange_base::Unlimited;
+use bloomrange_iptable::Stored;
 
 use super::print;
 use crate::args::Connection;
@@ -21,12 +22,12 @@ pub fn run(key: &[u8], connection: &Connection) -> Result<()> {
     server.dump(key, Kind::Table, |cursor, chunk| {
         bar.inc(chunk.len() as u64);
         match &mut stored {
-            Some(stored) => stored.load_chunk(Some(cursor), chunk, &Limits::STORED)?,
+            Some(stored) => stored.load_chunk(Some(cursor as u64), chunk, &Unlimited)?,
             None => {
                 stored = Some(Stored::from_first_chunk(
-                    Some(cursor),
+                    Some(cursor as u64),
                     chunk,
-                    &Limits::STORED,
+                    &Unlimited,
                 )?)
             }
         }

@@ -98,7 +98,7 @@ fn replace(
     let mut staged = Staged::new(server, key, Kind::Table);
     let bar = byte_bar(format!("loading {}", quoted(key)), None);
     for chunk in built.chunks() {
-        staged.load(chunk.cursor, &chunk.data)?;
+        staged.load(chunk.cursor as i64, &chunk.data)?;
         bar.inc(chunk.data.len() as u64);
     }
     staged.await_chunks()?;

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use bloomrange_import::show::counted;
 use bloomrange_import::{Columns, Importer, Options, Report, field_name};
-use bloomrange_iptable::{Built, Limits, Range, Spelling, Stored, Table};
+use bloomrange_iptable::{Built, CLIENT, Range, Spelling, Stored, Table};
 use encoding_rs::Encoding;
 use indicatif::HumanCount;
 
@@ -142,7 +142,7 @@ fn load(built: &Built) -> Table {
     let Some(first) = chunks.next() else {
         return Table::default();
     };
-    let limits = &Limits::CLIENT;
+    let limits = &CLIENT;
     let mut stored = Stored::from_first_chunk(Some(first.cursor), &first.data, limits).unwrap();
     for chunk in chunks {
         stored
