@@ -302,7 +302,7 @@ fn a_refused_command_says_why_and_changes_nothing() {
         ("SET $ 1.2.3.4/33", "prefix length"),
         ("SET $ 10/8", "as in 10.0.0.0/8"),
         ("SET $ 1.2.3.4:80", "invalid range"),
-        ("SET $ 1 XX", "unknown option 'LT'"),
+        ("SET $ 1 LT", "unknown option 'LT'"),
         ("SET $ 1 country CN", "unknown option 'country'"),
         ("SET $ 1 EX", "invalid expire time"),
         ("SET $ 1 EX 0", "invalid expire time"),

@@ -41,7 +41,7 @@ pub use builder::{Builder, Built, RecordId, Summary};
 pub use bulk::{BulkError, Framing, MAX_BULK_ADDRESSES, MAX_BULK_REPLY};
 pub use chunk::{Bookmarks, ChunkError, Stored};
 pub use entry::{Entry, Fields};
-pub use limits::{CLIENT, MAX_EXPIRY, WriteError, check_record};
+pub use limits::{CLIENT, MAX_EXPIRY, MAX_NAMES, WriteError, check_record};
 pub use lookup::Search;
 pub use parse::Spelling;
 pub use parse_error::ParseError;

@@ -16,6 +16,8 @@ pub const MAX_DEPTH: usize = 256;
 pub const MAX_LOADED_DEPTH: usize = 1024;
 /// Fields in a record, or chosen in a lookup.
 pub const MAX_FIELDS: usize = 1024;
+/// Distinct field names in a table.
+pub const MAX_NAMES: usize = 10_000;
 pub const MAX_CHUNK_BYTES: usize = 1 << 20;
 
 pub const FIELDS: Bound = Bound {
@@ -27,9 +29,8 @@ const RECORD_BYTES: Bound = Bound {
     client: 64 << 10,
     stored: Pool::MAX_STRING / 2,
 };
-/// Distinct field names in a table.
 pub const NAMES: Bound = Bound {
-    client: 10_000,
+    client: MAX_NAMES,
     stored: Pool::MAX_LEN,
 };
 

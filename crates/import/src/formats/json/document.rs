@@ -1,7 +1,7 @@
 //! Finds the lists of ranges in a document, at any depth.
 
 use anyhow::{Result, bail, ensure};
-use bloomrange_iptable::Limits;
+use bloomrange_iptable::MAX_NAMES;
 use serde_json::value::RawValue;
 
 use super::keys::{Search, has_named_range, holds_an_address, names_its_range};
@@ -41,7 +41,7 @@ pub fn each_list<'a>(text: &'a str, search: Search, visit: Visit<'_, 'a>) -> Res
         visit,
     };
     if let Ok(Object(members)) = Object::parse(text) {
-        let may_be_row = members.len() <= Limits::CLIENT.names;
+        let may_be_row = members.len() <= MAX_NAMES;
         return match may_be_row && has_named_range(Object(members.clone())) {
             true => walk.found(None, [(None, text.trim())].into_iter()),
             false => walk.object(text, &members, None, 0),
