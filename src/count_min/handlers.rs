@@ -1,10 +1,10 @@
 //! What each `CMS.*` command does.
 
 use bloomrange_base::{Error, Result};
-use bloomrange_host::{Arg, Args, Context, Part, Replay, Source};
+use bloomrange_host::{Arg, Args, Context, Replay, Source};
 use bloomrange_sketches::count_min::syntax::{self, Merge};
 use bloomrange_sketches::count_min::{CountMin, Term};
-use bloomrange_sketches::{Grid, Numbers};
+use bloomrange_sketches::{Batch, Grid};
 
 const MISSING: &str = "CMS: key does not exist";
 
@@ -23,11 +23,8 @@ fn create(context: &mut Context, name: &Arg, grid: Result<Grid>) -> Result {
         if !key.is_missing() {
             return Err("CMS: key already exists".into());
         }
-        let grid = grid?;
-        key.set(CountMin::new(grid, &call.limit::<CountMin>())?);
-        let sizes = [grid.width, grid.depth].map(Part::Integer);
-        let replay = Replay::Command(c"CMS.INITBYDIM", &sizes);
-        Ok((call.change(c"cms.init", replay), call.reply_ok()))
+        key.set(CountMin::new(grid?, &call.limit::<CountMin>())?);
+        Ok((call.change(c"cms.init", Replay::Verbatim), call.reply_ok()))
     })
 }
 
@@ -38,14 +35,16 @@ pub fn incr_by(context: &mut Context, mut args: Args) -> Result {
     };
     context.write(name, |key, call| {
         let sketch = key.get_mut::<CountMin>()?.ok_or(MISSING)?;
-        let mut amounts = Numbers::new();
-        syntax::amounts(pairs, &mut amounts)?;
-        call.reply_array(pairs.len());
-        let items = pairs.iter().map(|[item, _]| item.bytes());
-        sketch.increment(items, &amounts, |estimate| match estimate {
-            CountMin::FULL => call.reply_error("CMS: INCRBY overflow"),
-            _ => call.reply_integer(estimate.into()),
-        });
+        let mut items = Batch::new();
+        syntax::increments(pairs, &mut items)?;
+        sketch.increment(&mut items);
+        call.reply_array(items.len());
+        for &(_, estimate) in &items {
+            match estimate == CountMin::FULL.into() {
+                true => call.reply_error("CMS: INCRBY overflow"),
+                false => call.reply_integer(estimate),
+            }
+        }
         Ok((call.change(c"cms.incrby", Replay::Verbatim), ()))
     })
 }
@@ -53,10 +52,13 @@ pub fn incr_by(context: &mut Context, mut args: Args) -> Result {
 pub fn query(context: &mut Context, mut args: Args) -> Result {
     let key = context.read(&args.required::<1>()[0]);
     let sketch = key.get::<CountMin>()?.ok_or(MISSING)?;
-    context.reply_array(args.rest().len());
-    sketch.query(args.rest(), |estimate| {
-        context.reply_integer(estimate.into())
-    });
+    let mut items = Batch::new();
+    items.extend(args.rest().iter().map(|item| (item.bytes(), 0)));
+    sketch.query(&mut items);
+    context.reply_array(items.len());
+    items
+        .iter()
+        .for_each(|&(_, estimate)| context.reply_integer(estimate.into()));
     Ok(())
 }
 

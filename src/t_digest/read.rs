@@ -2,7 +2,7 @@
 
 use bloomrange_base::{Result, Value};
 use bloomrange_host::{Arg, Args, Call, Context};
-use bloomrange_sketches::Numbers;
+use bloomrange_sketches::Batch;
 use bloomrange_sketches::t_digest::syntax::{self, MISSING};
 use bloomrange_sketches::t_digest::{Summary, TDigest};
 
@@ -17,7 +17,7 @@ fn ask(context: &Context, mut args: Args, reply: impl FnOnce(&TDigest, Args) -> 
 
 /// Replies with an answer for each argument after the key.
 #[inline]
-fn ask_each<Question: Copy, Answer>(
+fn ask_each<Question: Copy + Default, Answer>(
     context: &Context,
     args: Args,
     parse: impl Fn(&Arg) -> Result<Question>,
@@ -25,7 +25,7 @@ fn ask_each<Question: Copy, Answer>(
     reply: impl Fn(&Call, Answer),
 ) -> Result {
     ask(context, args, |digest, args| {
-        let mut questions = Numbers::new();
+        let mut questions = Batch::new();
         syntax::each(args.rest(), parse, &mut questions)?;
         let summary = digest.summary();
         context.reply_array(questions.len());

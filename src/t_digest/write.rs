@@ -2,7 +2,7 @@
 
 use bloomrange_base::Result;
 use bloomrange_host::{Args, Context, Replay, Source};
-use bloomrange_sketches::Numbers;
+use bloomrange_sketches::Batch;
 use bloomrange_sketches::t_digest::TDigest;
 use bloomrange_sketches::t_digest::syntax::{self, MISSING, Merge};
 
@@ -42,7 +42,7 @@ pub fn add(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
     context.write(name, |key, call| {
         let Stored(digest) = key.get_mut()?.ok_or(MISSING)?;
-        let mut values = Numbers::new();
+        let mut values = Batch::new();
         syntax::each(args.rest(), syntax::value, &mut values)?;
         digest.add(&values)?;
         Ok((

@@ -1,8 +1,8 @@
 //! What each `TOPK.*` command does.
 
 use bloomrange_base::{Error, Result};
-use bloomrange_host::{Args, Call, Change, Context, Part, Replay};
-use bloomrange_sketches::Numbers;
+use bloomrange_host::{Arg, Args, Change, Context, Part, Replay};
+use bloomrange_sketches::Batch;
 use bloomrange_sketches::top_k::{TopK, syntax};
 
 const MISSING: &str = "TopK: key does not exist";
@@ -36,56 +36,50 @@ pub fn reserve(context: &mut Context, mut args: Args) -> Result {
     })
 }
 
+/// `length` is that of the reply.
 #[inline]
-fn reply_expelled(call: &Call, expelled: Option<&[u8]>) {
-    match expelled {
-        Some(item) => call.reply_bytes(item),
-        None => call.reply_nil(),
-    }
+fn add_items(
+    name: &Arg,
+    items: &mut [(&[u8], u32)],
+    length: usize,
+    context: &mut Context,
+) -> Result {
+    context.write(name, |key, call| {
+        let top = key.get_mut::<TopK>()?.ok_or(MISSING)?;
+        top.admit(items, &call.limit::<TopK>())?;
+        call.reply_array(length);
+        top.add(items, |expelled| match expelled {
+            Some(item) => call.reply_bytes(item),
+            None => call.reply_nil(),
+        });
+        Ok(match items {
+            [] => (Change::none(), ()),
+            _ => (call.change(c"topk.add", Replay::Verbatim), ()),
+        })
+    })
 }
 
 pub fn add(context: &mut Context, mut args: Args) -> Result {
-    let ([name], items) = (args.required(), args.rest());
-    context.write(name, |key, call| {
-        let top = key.get_mut::<TopK>()?.ok_or(MISSING)?;
-        let item = |index: usize| items[index].bytes();
-        top.admit((0..items.len()).map(item), &call.limit::<TopK>())?;
-        call.reply_array(items.len());
-        top.add(items.len(), item, |_| 1, |old| reply_expelled(call, old));
-        Ok((call.change(c"topk.add", Replay::Verbatim), ()))
-    })
+    let ([name], mut items) = (args.required(), Batch::new());
+    items.extend(args.rest().iter().map(|item| (item.bytes(), 1)));
+    add_items(name, &mut items, args.rest().len(), context)
 }
 
 /// It stops at the first amount that is invalid, but still replies for every pair.
 pub fn incr_by(context: &mut Context, mut args: Args) -> Result {
-    let [name] = args.required();
+    let ([name], mut items) = (args.required(), Batch::new());
     let (pairs, []) = args.rest().as_chunks() else {
         return Err(Error::Arity);
     };
-    context.write(name, |key, call| {
-        let top = key.get_mut::<TopK>()?.ok_or(MISSING)?;
-        let mut amounts = Numbers::new();
-        syntax::leading_amounts(pairs, &mut amounts);
-        let (taken, item) = (amounts.len(), |index: usize| pairs[index][0].bytes());
-        top.admit((0..taken).map(item), &call.limit::<TopK>())?;
-        call.reply_array(pairs.len());
-        top.add(
-            taken,
-            item,
-            |index| amounts[index],
-            |old| reply_expelled(call, old),
-        );
-        for index in taken..pairs.len() {
-            call.reply_error(match index == taken {
-                true => syntax::INVALID_AMOUNT,
-                false => "TopK: not applied, because an earlier increment is invalid",
-            });
-        }
-        Ok(match taken {
-            0 => (Change::none(), ()),
-            _ => (call.change(c"topk.add", Replay::Verbatim), ()),
-        })
-    })
+    syntax::increments(pairs, &mut items);
+    add_items(name, &mut items, pairs.len(), context)?;
+    for index in items.len()..pairs.len() {
+        context.reply_error(match index == items.len() {
+            true => syntax::INVALID_AMOUNT,
+            false => "TopK: not applied, because an earlier increment is invalid",
+        });
+    }
+    Ok(())
 }
 
 pub fn query(context: &mut Context, mut args: Args) -> Result {
@@ -99,8 +93,13 @@ pub fn query(context: &mut Context, mut args: Args) -> Result {
 pub fn count(context: &mut Context, mut args: Args) -> Result {
     let key = context.read(&args.required::<1>()[0]);
     let top = key.get::<TopK>()?.ok_or(MISSING)?;
-    context.reply_array(args.rest().len());
-    top.count(args.rest(), |count| context.reply_integer(count.into()));
+    let mut items = Batch::new();
+    items.extend(args.rest().iter().map(|item| (item.bytes(), 0)));
+    top.count(&mut items);
+    context.reply_array(items.len());
+    items
+        .iter()
+        .for_each(|&(_, count)| context.reply_integer(count.into()));
     Ok(())
 }
 

@@ -29,8 +29,6 @@ pub struct Grid {
 
 /// One item's cells in some neighbouring rows.
 pub(crate) struct Band<'a> {
-    /// Where the item stands among those of the walk.
-    pub item: usize,
     /// Whether the item has no further rows.
     pub is_last: bool,
     pub fingerprint: u32,
@@ -71,13 +69,14 @@ impl Grid {
         Ok(())
     }
 
-    /// Visits each item's bands in order. `cells` is only prefetched from, so `visit` may write there.
+    /// Visits each item's bands in order, with the number beside the item. `cells` is only
+    /// prefetched from, so `visit` may write there.
     #[inline(always)]
-    pub(crate) fn walk<'a, Cell>(
+    pub(crate) fn walk<Cell, N>(
         self,
         cells: *const [Cell],
-        items: impl Iterator<Item = &'a [u8]>,
-        visit: impl FnMut(Band),
+        items: &mut [(&[u8], N)],
+        visit: impl FnMut(Band, &mut N),
     ) {
         walk(self, cells, items, visit);
     }
@@ -88,27 +87,21 @@ pub(crate) fn fingerprint(item: &[u8]) -> u32 {
 }
 
 #[multiversion(targets("x86_64+avx2+bmi2"))]
-fn walk<'a, Cell>(
+fn walk<Cell, N>(
     grid: Grid,
     cells: *const [Cell],
-    items: impl Iterator<Item = &'a [u8]>,
-    mut visit: impl FnMut(Band),
+    items: &mut [(&[u8], N)],
+    mut visit: impl FnMut(Band, &mut N),
 ) {
     let is_large = cells.len() * size_of::<Cell>() >= PREFETCHED_FROM;
     let (width, depth) = (grid.width as usize, grid.depth as usize);
     // Where it can see that the lanes differ, the compiler computes some of them singly.
     let lanes = black_box(Lanes::new(width));
     let mut ring = [Hashed::default(); AHEAD];
-    let mut items = items.fuse();
-    let (mut item, mut row) = (&[][..], depth);
-    let (mut hashed, mut visited, mut visited_items) = (0, 0, 0);
-    loop {
-        if row >= depth
-            && let Some(next) = items.next()
-        {
-            (item, row) = (next, 0);
-        }
-        if row < depth {
+    let (mut hashed, mut hashed_items, mut row) = (0, 0, 0);
+    let (mut visited, mut visited_items) = (0, 0);
+    while visited_items < items.len() {
+        if let Some((item, _)) = items.get(hashed_items) {
             let band = &mut ring[hashed % AHEAD];
             lanes.locate(item, row, row * width, band);
             band.rows_left = depth - row;
@@ -118,20 +111,21 @@ fn walk<'a, Cell>(
                 }
             }
             (hashed, row) = (hashed + 1, row + BAND_ROWS);
+            if row >= depth {
+                (hashed_items, row) = (hashed_items + 1, 0);
+            }
             if hashed < AHEAD {
                 continue;
             }
-        } else if visited == hashed {
-            return;
         }
         let band = &ring[visited % AHEAD];
         let is_last = band.rows_left <= BAND_ROWS;
-        visit(Band {
-            item: visited_items,
+        let band = Band {
             is_last,
             fingerprint: band.hashes[BAND_ROWS],
             cells: band.cells(),
-        });
+        };
+        visit(band, &mut items[visited_items].1);
         (visited, visited_items) = (visited + 1, visited_items + usize::from(is_last));
     }
 }
@@ -227,14 +221,14 @@ mod tests {
         let limit = 1 << 32;
         for width in [1, 2, 3, 2000, 1 << 31, limit - 1, limit, limit + 5] {
             for depth in [1, 6, 7, 8, 14, 15, 100] {
-                let mut found = vec![Vec::new(); items.len()];
-                let slices = items.iter().map(Vec::as_slice);
-                Grid { width, depth }.walk::<u8>(&[], slices, |band| {
-                    found[band.item].extend(band.cells.iter().copied());
-                    assert_eq!(band.is_last, found[band.item].len() as u64 == depth);
-                    assert_eq!(band.fingerprint, fingerprint(&items[band.item]));
+                let mut found: Vec<_> = items.iter().map(|it| (&it[..], (0, Vec::new()))).collect();
+                Grid { width, depth }.walk::<u8, _>(&[], &mut found, |band, (print, cells)| {
+                    *print = band.fingerprint;
+                    cells.extend(band.cells.iter().copied());
+                    assert_eq!(band.is_last, cells.len() as u64 == depth);
                 });
-                for (item, found) in items.iter().zip(found) {
+                for (item, (print, found)) in found {
+                    assert_eq!(print, fingerprint(item));
                     let column = |row| u64::from(murmur2::murmur2(item, row as u32)) % width;
                     let cells = (0..depth).map(|row| (row * width + column(row)) as usize);
                     assert_eq!(found, cells.collect::<Vec<_>>());

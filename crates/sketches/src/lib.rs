@@ -9,4 +9,4 @@ pub mod t_digest;
 pub mod top_k;
 
 pub use grid::Grid;
-pub use numbers::Numbers;
+pub use numbers::Batch;

@@ -1,6 +1,6 @@
 //! The counters, and counting with them.
 
-use bloomrange_base::{Limit, Result, Word, zeroed};
+use bloomrange_base::{Limit, Result, zeroed};
 
 use crate::grid::Grid;
 
@@ -42,51 +42,46 @@ impl CountMin {
         self.count
     }
 
-    /// Adds to each item its amount, and tells its estimate just after that.
+    /// Adds to each item its amount, and puts in the amount's place its estimate just after that.
     #[inline]
-    pub fn increment<'a>(
-        &mut self,
-        items: impl Iterator<Item = &'a [u8]>,
-        amounts: &[u64],
-        mut estimate: impl FnMut(u32),
-    ) {
-        let total = (amounts.iter()).fold(self.count, |sum, &amount| sum.saturating_add(amount));
+    pub fn increment(&mut self, increments: &mut [(&[u8], u64)]) {
+        let total = (increments.iter()).fold(self.count, |sum, pair| sum.saturating_add(pair.1));
         self.count = total.min(MAX_COUNT);
         let counters: &mut [Counter] = self.counters.as_chunks_mut().0;
         let mut least = Self::FULL;
         self.grid.walk(
             &raw const *counters,
-            items,
+            increments,
             #[inline(always)]
-            move |band| {
-                let amount = u32::try_from(amounts[band.item]).unwrap_or(Self::FULL);
+            move |band, number| {
+                let amount = u32::try_from(*number).unwrap_or(Self::FULL);
                 for &cell in band.cells {
                     let raised = u32::from_le_bytes(counters[cell]).saturating_add(amount);
                     counters[cell] = raised.to_le_bytes();
                     least = least.min(raised);
                 }
                 if band.is_last {
-                    estimate(std::mem::replace(&mut least, Self::FULL));
+                    *number = std::mem::replace(&mut least, Self::FULL).into();
                 }
             },
         );
     }
 
+    /// Puts each item's estimate beside it.
     #[inline]
-    pub fn query(&self, items: &[impl Word], mut estimate: impl FnMut(u32)) {
+    pub fn query(&self, items: &mut [(&[u8], u32)]) {
         let counters: &[Counter] = self.counters.as_chunks().0;
         let mut least = Self::FULL;
-        let items = items.iter().map(AsRef::as_ref);
         self.grid.walk(
             counters,
             items,
             #[inline(always)]
-            move |band| {
+            move |band, estimate| {
                 for &cell in band.cells {
                     least = least.min(u32::from_le_bytes(counters[cell]));
                 }
                 if band.is_last {
-                    estimate(std::mem::replace(&mut least, Self::FULL));
+                    *estimate = std::mem::replace(&mut least, Self::FULL);
                 }
             },
         );

@@ -3,7 +3,7 @@
 use bloomrange_base::{Error, Result, Word};
 
 use crate::grid::Grid;
-use crate::numbers::Numbers;
+use crate::numbers::{Batch, integer};
 
 const INVALID_SIZE: &str = "CMS: invalid init arguments";
 
@@ -31,13 +31,17 @@ fn grid(width: u64, depth: u64) -> Result<Grid> {
     Ok(Grid { width, depth })
 }
 
-/// The amounts of `item amount [item amount]...`
+/// `item amount [item amount]...`
 #[inline]
-pub fn amounts(pairs: &[[impl Word; 2]], amounts: &mut Numbers<u64>) -> Result {
-    amounts.reserve(pairs.len());
-    for [_, amount] in pairs {
-        let amount = amount.integer().ok_or("CMS: Cannot parse number")?;
-        amounts.push(u64::try_from(amount).or(Err("CMS: Number cannot be negative"))?);
+pub fn increments<'a>(
+    pairs: &'a [[impl Word; 2]],
+    increments: &mut Batch<(&'a [u8], u64)>,
+) -> Result {
+    increments.reserve(pairs.len());
+    for [item, amount] in pairs {
+        let amount = integer(amount.as_ref()).ok_or("CMS: Cannot parse number")?;
+        let amount = u64::try_from(amount).or(Err("CMS: Number cannot be negative"))?;
+        increments.push((item.as_ref(), amount));
     }
     Ok(())
 }

@@ -111,10 +111,10 @@ impl Value for TDigest {
         check_version(stored_type, version)?;
         let (compression, min, max) = (rdb.double()?, rdb.double()?, rdb.double()?);
         let stored_capacity = rdb.unsigned()?;
-        if compression < 1.0 || stored_capacity != capacity(compression as u64) {
+        let compression = compression as u64;
+        if compression == 0 || stored_capacity != capacity(compression) {
             return Err("the capacity does not match the compression".into());
         }
-        let compression = (compression as u64).max(1);
         let mut digest =
             Self::admitted(compression, "the compression takes too much memory", limit)?;
         let (count, _unmerged) = (rdb.unsigned()?, rdb.unsigned()?);

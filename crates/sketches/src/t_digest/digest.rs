@@ -55,6 +55,15 @@ pub(super) fn total_weight(nodes: &[Node]) -> u64 {
     total.min(MAX_WEIGHT)
 }
 
+/// The least and the greatest of two such pairs. With no NaN to allow for, each is one instruction.
+#[inline(always)]
+fn widened(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
+    (
+        if b.0 < a.0 { b.0 } else { a.0 },
+        if b.1 > a.1 { b.1 } else { a.1 },
+    )
+}
+
 impl TDigest {
     pub fn new(compression: u64, limit: &impl Limit) -> Result<Self> {
         Self::admitted(compression, "ERR T-Digest: allocation failed", limit)
@@ -131,9 +140,9 @@ impl TDigest {
             return Err(OVERFLOW.into());
         }
         self.summary.take();
-        for &value in values {
-            self.widen(value, value);
-        }
+        (self.min, self.max) = values.iter().fold((self.min, self.max), |ends, &value| {
+            widened(ends, (value, value))
+        });
         while !values.is_empty() {
             let (now, later) = values.split_at(self.make_room().min(values.len()));
             let most = capacity(self.compression) as usize;
@@ -154,7 +163,7 @@ impl TDigest {
         }
         for input in inputs {
             sum.compress();
-            sum.widen(input.min, input.max);
+            (sum.min, sum.max) = widened((sum.min, sum.max), (input.min, input.max));
             let mut nodes = input.summary().nodes();
             while !nodes.is_empty() {
                 let (now, later) = nodes.split_at(sum.make_room().min(nodes.len()));
@@ -173,12 +182,6 @@ impl TDigest {
     #[inline]
     pub fn summary(&self) -> &Summary {
         (self.summary).get_or_init(|| Summary::new(self.compressed_nodes(), self.min, self.max))
-    }
-
-    #[inline(always)]
-    fn widen(&mut self, min: f64, max: f64) {
-        self.min = if min < self.min { min } else { self.min };
-        self.max = if max > self.max { max } else { self.max };
     }
 
     pub(super) fn unmerged_nodes(&self) -> usize {

@@ -156,17 +156,27 @@ impl Summary {
         let start = (self.total * low).floor();
         // Two fractions may be so close that they give one rank.
         let end = (self.total * high).ceil().max(start + 1.0);
-        let first = self.before.partition_point(|&before| before <= start);
-        let counted = (self.nodes.iter().zip(&self.before))
-            .skip(first.saturating_sub(1))
-            .take_while(|&(_, &before)| before < end)
-            .map(|(node, before)| {
-                let cut = (start - before).max(0.0).min(node.weight);
-                (node.mean, (end - before).min(node.weight - cut))
-            });
+        let first = (self.before.partition_point(|&before| before <= start)).saturating_sub(1);
+        let last = self
+            .before
+            .partition_point(|&before| before < end)
+            .max(first + 1)
+            .min(self.nodes.len());
+        let counted = (first..last).map(|i| {
+            let (Node { mean, weight }, before) = (self.nodes[i], self.before[i]);
+            if i > first && i + 1 < last {
+                return (mean, weight);
+            }
+            let cut = (start - before).max(0.0).min(weight);
+            (mean, (end - before).min(weight - cut))
+        });
         let (sum, count) = (counted.clone()).fold((0.0, 0.0), |(sum, count), (mean, times)| {
             (sum + mean * times, count + times)
         });
+        if count == 0.0 {
+            // There are no nodes, or so much weight that a rank of one more is the same double.
+            return self.quantile(low);
+        }
         if sum.is_finite() {
             return sum / count;
         }

@@ -2,7 +2,7 @@
 
 use bloomrange_base::{Error, Result, Word};
 
-use crate::numbers::Numbers;
+use crate::numbers::{self, Batch};
 
 pub const MISSING: &str = "ERR T-Digest: key does not exist";
 
@@ -13,9 +13,9 @@ fn refusal(cause: &str) -> Error {
     Error::because(format_args!("T-Digest: {cause}"))
 }
 
-#[inline]
+#[inline(always)]
 fn float(word: &impl Word, cause: &str) -> Result<f64> {
-    word.float().ok_or_else(|| refusal(cause))
+    numbers::float(word.as_ref()).ok_or_else(|| refusal(cause))
 }
 
 #[inline]
@@ -25,13 +25,20 @@ fn require(holds: bool, cause: &str) -> Result {
 
 /// Reads every word before any is acted on.
 #[inline]
-pub fn each<W, N>(words: &[W], read: impl Fn(&W) -> Result<N>, numbers: &mut Numbers<N>) -> Result {
-    numbers.reserve(words.len());
-    (words.iter()).try_for_each(|word| read(word).map(|number| numbers.push(number)))
+pub fn each<W, N: Copy + Default>(
+    words: &[W],
+    read: impl Fn(&W) -> Result<N>,
+    numbers: &mut Batch<N>,
+) -> Result {
+    numbers.resize(words.len(), N::default());
+    for (number, word) in numbers.iter_mut().zip(words) {
+        *number = read(word)?;
+    }
+    Ok(())
 }
 
 /// A value to add. -0 is taken as 0.
-#[inline]
+#[inline(always)]
 pub fn value(word: &impl Word) -> Result<f64> {
     let value = float(word, "error parsing val parameter")?;
     require(

@@ -2,6 +2,10 @@
 
 use bloomrange_base::Defragmenter;
 
+/// So many new values are put in their places one by one.
+const FEW: usize = 16;
+const RADIX_FROM: usize = 128;
+
 #[derive(Clone, Default)]
 pub struct Values {
     /// Integers that are in the order of their values, and sort faster than doubles.
@@ -15,6 +19,59 @@ pub struct Values {
 #[inline(always)]
 fn flip(bits: i64) -> i64 {
     bits ^ ((bits >> 63).cast_unsigned() >> 1).cast_signed()
+}
+
+/// All but the last key are in order.
+fn insert_last(keys: &mut [i64]) {
+    let last = keys.len() - 1;
+    let key = keys[last];
+    let place = keys[..last].partition_point(|&other| other <= key);
+    keys.copy_within(place..last, place + 1);
+    keys[place] = key;
+}
+
+/// A radix sort by the 16 highest bits in which the keys differ, which leaves few to compare.
+fn sort(keys: &mut [i64]) {
+    if !(RADIX_FROM..=u32::MAX as usize).contains(&keys.len()) {
+        return keys.sort_unstable();
+    }
+    let (least, most) = (keys.iter()).fold((i64::MAX, i64::MIN), |(least, most), &key| {
+        (least.min(key), most.max(key))
+    });
+    let shift = 48_u32.saturating_sub(most.abs_diff(least).leading_zeros());
+    let digits =
+        |key: i64| ((key.wrapping_sub(least).cast_unsigned() >> shift) as u16).to_le_bytes();
+    let mut places = [[0_u32; 256]; 2];
+    for &key in &*keys {
+        let [low, high] = digits(key);
+        places[0][usize::from(low)] += 1;
+        places[1][usize::from(high)] += 1;
+    }
+    let mut pass = |digit: usize, from: &[i64], to: &mut [i64]| {
+        let (places, mut start) = (&mut places[digit], 0);
+        for place in &mut *places {
+            start += std::mem::replace(place, start);
+        }
+        for &key in from {
+            let place = &mut places[usize::from(digits(key)[digit])];
+            to[*place as usize] = key;
+            *place += 1;
+        }
+    };
+    let mut spare = vec![0; keys.len()];
+    pass(0, keys, &mut spare);
+    pass(1, &spare, keys);
+    let mut next = 1;
+    while let Some(offset) = keys[next - 1..]
+        .windows(2)
+        .position(|pair| pair[0] > pair[1])
+    {
+        let (found, shared) = (next + offset, digits(keys[next + offset]));
+        let is_alike = |key: &&i64| digits(**key) == shared;
+        let start = found - keys[..found].iter().rev().take_while(is_alike).count();
+        next = found + keys[found..].iter().take_while(is_alike).count();
+        keys[start..next].sort_unstable();
+    }
 }
 
 impl Values {
@@ -50,10 +107,8 @@ impl Values {
     pub fn sorted(&mut self) -> impl Iterator<Item = f64> {
         let keys = &mut self.keys[..self.length];
         match self.length - self.sorted {
-            0 => {}
-            // The stable sort finds the run that is in order already.
-            new if new < self.sorted => keys.sort(),
-            _ => keys.sort_unstable(),
+            ..=FEW => (self.sorted..self.length).for_each(|new| insert_last(&mut keys[..=new])),
+            _ => sort(keys),
         }
         self.sorted = self.length;
         (keys.iter()).map(|&key| f64::from_bits(flip(key).cast_unsigned()))

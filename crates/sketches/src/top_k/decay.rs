@@ -46,7 +46,7 @@ pub struct Decay {
     pub base: f64,
     /// `-ln(base)`
     rate: f64,
-    /// The chance at each low count. The last is a bound on those of all higher counts.
+    /// The chance at each low count.
     chances: [u32; TABLE_COUNTS],
 }
 
@@ -69,19 +69,21 @@ impl Decay {
         }
     }
 
-    /// Whether one trial lowers the count.
+    /// Whether the table has every count that a trial can lower. It has for a base up to 0.91.
+    #[inline(always)]
+    pub fn is_tabled(&self) -> bool {
+        self.chances[TABLE_COUNTS - 1] == 0
+    }
+
+    /// Whether one trial lowers the count, if the decay is tabled.
     #[inline(always)]
     pub fn trial(&self, count: u32, random: &mut Random) -> bool {
-        let draw = random.draw();
-        let bound = self.chances[(count as usize).min(TABLE_COUNTS - 1)];
-        if self.chances[TABLE_COUNTS - 1] > 0 && count as usize >= TABLE_COUNTS && draw < bound {
-            return draw < self.chance(count);
-        }
-        draw < bound
+        random.draw() < self.chances[(count as usize).min(TABLE_COUNTS - 1)]
     }
 
     /// Makes trials until the count is 0, and returns the count and the trials that are left.
     /// It takes a few hundred steps at most, whatever the numbers.
+    #[inline(never)]
     pub fn trials(&self, mut count: u32, mut trials: u32, random: &mut Random) -> (u32, u32) {
         if self.base == 1.0 {
             return (count.saturating_sub(trials), trials.saturating_sub(count));
@@ -117,7 +119,7 @@ impl Decay {
     fn chance(&self, count: u32) -> u32 {
         match self.chances.get(count as usize) {
             Some(&chance) => chance,
-            None if self.chances[TABLE_COUNTS - 1] == 0 => 0,
+            None if self.is_tabled() => 0,
             None => (exp(-self.rate * f64::from(count)) * f64::from(CERTAIN)) as u32,
         }
     }
@@ -173,10 +175,14 @@ mod tests {
             let (mean, deviation) =
                 spread(|_| one_by_one(&mut |count| twin.f64() < chances[count as usize]));
             let mut random = Random(1);
-            for ours in [
-                spread(|seed| decay.trials(count, trials, &mut Random(seed << 32))),
-                spread(|_| one_by_one(&mut |count| decay.trial(count, &mut random))),
-            ] {
+            let whole = spread(|seed| decay.trials(count, trials, &mut Random(seed << 32)));
+            let singly = spread(|_| {
+                one_by_one(&mut |count| match decay.is_tabled() {
+                    true => decay.trial(count, &mut random),
+                    false => decay.trials(count, 1, &mut random).0 < count,
+                })
+            });
+            for ours in [whole, singly] {
                 let case = format!("{base} {count} {trials}: {ours:?}, not {mean} {deviation}");
                 assert!((ours.0 - mean).abs() < 0.15 * deviation, "{case}");
                 assert!((ours.1 / deviation - 1.0).abs() < 0.15, "{case}");

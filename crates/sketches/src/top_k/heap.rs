@@ -66,10 +66,10 @@ impl Heap {
 
     /// Gives the item this count, in the root's place if it is new. Returns the item that it expels.
     #[inline(always)]
-    pub fn offer(&mut self, item: &[u8], fingerprint: u32, count: u32) -> Option<Box<[u8]>> {
+    pub fn offer(&mut self, item: &[u8], count: u32) -> Option<Box<[u8]>> {
         let (position, expelled) = match self.find(item) {
             Some(member) => (member.position as usize, None),
-            None => (0, self.put(0, item.into(), fingerprint, true)),
+            None => (0, self.put(0, item.into(), fingerprint(item), true)),
         };
         self.entries[position][0] = count;
         self.sink(position);

@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use bloomrange_base::{Limit, NoMemory, Result, Word, zeroed};
+use bloomrange_base::{Limit, NoMemory, Result, zeroed};
 
 use super::decay::{Decay, Random};
 use super::heap::Heap;
@@ -34,7 +34,7 @@ pub struct TopK {
     /// Row after row.
     pub(super) cells: Box<[u8]>,
     pub(super) heap: Heap,
-    /// How many adds have met another item's cell. With the item's fingerprint it seeds the trials.
+    /// How many adds have left a cell to another item. With the item's fingerprint it seeds the trials.
     /// The cells alone would not do: an add that failed would then fail every time it was repeated.
     pub(super) contests: u32,
     pub(super) decay: Decay,
@@ -47,8 +47,8 @@ fn unpack(cell: Cell) -> (u32, u32) {
 }
 
 #[inline(always)]
-fn pack(fingerprint: u32, count: u32) -> Cell {
-    (u64::from(count) << 32 | u64::from(fingerprint)).to_le_bytes()
+fn pack(fingerprint: u32, count: u32) -> u64 {
+    u64::from(count) << 32 | u64::from(fingerprint)
 }
 
 impl TopK {
@@ -80,63 +80,71 @@ impl TopK {
 
     /// Asks for the most that listing these items could take.
     #[inline]
-    pub fn admit<'a>(&self, items: impl Iterator<Item = &'a [u8]>, limit: &impl Limit) -> Result {
-        let (total, longest) = items.fold((0, 0), |(total, longest), item| {
+    pub fn admit(&self, items: &[(&[u8], u32)], limit: &impl Limit) -> Result {
+        let (total, longest) = items.iter().fold((0, 0), |(total, longest), (item, _)| {
             (total + item.len() as u64, item.len().max(longest))
         });
         let most = (longest as u64).saturating_mul(self.heap.k().into());
         Ok(limit.admit(self.bytes(), total.min(most))?)
     }
 
-    /// Adds `length` items, each with its amount, and tells for each the item that it expelled.
+    /// Adds to each item its amount, which it uses up, and tells for each the item that it expelled.
     #[inline]
-    pub fn add<'a>(
-        &mut self,
-        length: usize,
-        item: impl Fn(usize) -> &'a [u8],
-        amount: impl Fn(usize) -> u32,
-        mut expelled: impl FnMut(Option<&[u8]>),
-    ) {
+    pub fn add(&mut self, items: &mut [(&[u8], u32)], mut expelled: impl FnMut(Option<&[u8]>)) {
+        // The heap has no say in the cells. Done apart, they are free of its mispredicted branches.
+        self.contest(items);
+        for &mut (item, best) in items {
+            match best < self.heap.root_count().max(1) {
+                true => expelled(None),
+                false => expelled(self.heap.offer(item, best).as_deref()),
+            }
+        }
+    }
+
+    /// Puts in each amount's place the greatest count that its item then holds.
+    fn contest(&mut self, items: &mut [(&[u8], u32)]) {
         let cells: &mut [Cell] = self.cells.as_chunks_mut().0;
-        let (decay, heap, contests) = (&self.decay, &mut self.heap, &mut self.contests);
-        let (mut best, item) = (0, &item);
-        (self.grid).walk(
+        let (decay, contests, mut best) = (&self.decay, &mut self.contests, 0);
+        self.grid.walk(
             &raw const *cells,
-            (0..length).map(item),
+            items,
             #[inline(always)]
-            move |band| {
-                let (ours, amount) = (band.fingerprint, amount(band.item));
+            move |band, number| {
+                let (ours, amount) = (band.fingerprint, *number);
                 let mut random = Random(u64::from(*contests) << 32 | u64::from(ours));
                 let mut is_contested = false;
-                for &cell in band.cells {
-                    let (holder, count) = unpack(cells[cell]);
-                    let is_open = (holder == ours) | (count == 0);
-                    is_contested |= !is_open;
-                    // What the cell's holder has left, and what we get if that is nothing.
-                    let (left, won) = match amount {
-                        1 => (
-                            count.wrapping_sub(decay.trial(count, &mut random).into()),
-                            1,
-                        ),
-                        _ if is_open => (0, 0),
-                        _ => {
-                            let (left, trials) = decay.trials(count, amount, &mut random);
-                            (left, trials + 1)
-                        }
-                    };
-                    // Who holds a cell is as good as random, so no branch depends on it.
-                    let is_ours = is_open | (left == 0);
-                    let held = select_unpredictable(is_open, count.saturating_add(amount), won);
-                    cells[cell] =
-                        select_unpredictable(is_ours, pack(ours, held), pack(holder, left));
-                    best = best.max(select_unpredictable(is_ours, held, 0));
+                if amount == 1 && decay.is_tabled() {
+                    // Who holds a cell is as good as random, so no branch here depends on it.
+                    for &cell in band.cells {
+                        let (holder, count) = unpack(cells[cell]);
+                        let left = count.saturating_sub(decay.trial(count, &mut random).into());
+                        let won = u32::from(left == 0);
+                        let held =
+                            select_unpredictable(holder == ours, count.saturating_add(1), won);
+                        let (kept, taken) = (pack(holder, left), pack(ours, held));
+                        cells[cell] = select_unpredictable(held == 0, kept, taken).to_le_bytes();
+                        (best, is_contested) = (best.max(held), is_contested | (held == 0));
+                    }
+                } else {
+                    for &cell in band.cells {
+                        let (holder, count) = match unpack(cells[cell]) {
+                            (_, 0) => (ours, amount),
+                            (holder, count) if holder == ours => {
+                                (ours, count.saturating_add(amount))
+                            }
+                            (holder, count) => match decay.trials(count, amount, &mut random) {
+                                (0, trials_left) => (ours, trials_left + 1),
+                                (left, _) => (holder, left),
+                            },
+                        };
+                        cells[cell] = pack(holder, count).to_le_bytes();
+                        best = best.max(if holder == ours { count } else { 0 });
+                        is_contested |= holder != ours;
+                    }
                 }
                 *contests = contests.wrapping_add(is_contested.into());
                 if band.is_last {
-                    match std::mem::take(&mut best) {
-                        best if best < heap.root_count().max(1) => expelled(None),
-                        best => expelled(heap.offer(item(band.item), ours, best).as_deref()),
-                    }
+                    *number = std::mem::take(&mut best);
                 }
             },
         );
@@ -148,27 +156,30 @@ impl TopK {
         self.heap.find(item).is_some()
     }
 
+    /// Puts each item's estimate beside it.
     #[inline]
-    pub fn count(&self, items: &[impl Word], mut estimate: impl FnMut(u32)) {
+    pub fn count(&self, items: &mut [(&[u8], u32)]) {
         let cells: &[Cell] = self.cells.as_chunks().0;
         let mut best = 0;
-        (self.grid).walk(
+        self.grid.walk(
             cells,
-            items.iter().map(AsRef::as_ref),
+            items,
             #[inline(always)]
-            move |band| {
+            move |band, estimate| {
                 for (holder, count) in band.cells.iter().map(|&cell| unpack(cells[cell])) {
                     best = best.max(select_unpredictable(holder == band.fingerprint, count, 0));
                 }
                 if band.is_last {
-                    let best = std::mem::take(&mut best);
-                    // RedisBloom leaves out a listed item's cells that are below the root's count.
-                    let is_left_out = (1..self.heap.root_count()).contains(&best)
-                        && self.contains(items[band.item].as_ref());
-                    estimate(if is_left_out { 0 } else { best });
+                    *estimate = std::mem::take(&mut best);
                 }
             },
         );
+        // RedisBloom leaves out a listed item's cells that are below the root's count.
+        for (item, estimate) in items {
+            if (1..self.heap.root_count()).contains(estimate) && self.contains(item) {
+                *estimate = 0;
+            }
+        }
     }
 
     /// The listed items with their counts, greatest first.

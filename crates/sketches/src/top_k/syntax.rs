@@ -5,7 +5,7 @@ use bloomrange_base::{Error, Limit, Result, Word};
 use super::decay::Decay;
 use super::sketch::Shape;
 use crate::grid::Grid;
-use crate::numbers::Numbers;
+use crate::numbers::{Batch, integer};
 
 /// RedisBloom's text, spaces and all.
 pub const INVALID_AMOUNT: &str = "TopK: increment must be an integer greater or equal to 0                            and smaller or equal to 100,000";
@@ -51,10 +51,13 @@ fn grid_for(k: u32) -> Grid {
     }
 }
 
-/// The amounts of `item amount [item amount]...`, up to the first that is invalid.
+/// `item amount [item amount]...`, up to the first amount that is invalid.
 #[inline]
-pub fn leading_amounts(pairs: &[[impl Word; 2]], amounts: &mut Numbers<u32>) {
-    amounts.extend((pairs.iter()).map_while(|[_, amount]| amount.within(0..=100_000)));
+pub fn increments<'a>(pairs: &'a [[impl Word; 2]], increments: &mut Batch<(&'a [u8], u32)>) {
+    increments.extend(pairs.iter().map_while(|[item, amount]| {
+        let amount = integer(amount.as_ref()).filter(|amount| (0..=100_000).contains(amount))?;
+        Some((item.as_ref(), amount as u32))
+    }));
 }
 
 /// `[WITHCOUNT]`, or any start of that word.

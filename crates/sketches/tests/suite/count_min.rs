@@ -61,14 +61,22 @@ fn twins(width: u64, depth: u64, seed: u64, most: u64) -> (CountMin, Naive) {
         let items: Vec<_> = (0..length)
             .map(|_| random.u8(..60).to_string().repeat(random.usize(..6)))
             .collect();
-        let amounts: Vec<_> = items.iter().map(|_| random.u64(..=most)).collect();
-        let mut replies = Vec::new();
-        let bytes = || items.iter().map(String::as_bytes);
-        sketch.increment(bytes(), &amounts, |estimate| replies.push(estimate));
-        sketch.query(&items, |estimate| replies.push(estimate));
-        let steps = bytes().zip(amounts).chain(bytes().map(|item| (item, 0)));
-        let expected = steps.map(|(item, amount)| naive.increment(item, amount));
-        assert_eq!(replies, expected.collect::<Vec<_>>());
+        let mut increments: Vec<_> = items
+            .iter()
+            .map(|item| (item.as_bytes(), random.u64(..=most)))
+            .collect();
+        let expected: Vec<_> = (increments.iter())
+            .map(|&(item, amount)| (item, naive.increment(item, amount).into()))
+            .collect();
+        sketch.increment(&mut increments);
+        assert_eq!(increments, expected);
+        let mut asked: Vec<_> = items.iter().map(|item| (item.as_bytes(), 0)).collect();
+        sketch.query(&mut asked);
+        assert!(
+            asked
+                .iter()
+                .all(|&(item, estimate)| estimate == naive.increment(item, 0))
+        );
     }
     (sketch, naive)
 }
@@ -136,9 +144,9 @@ fn a_depth_past_the_limit_is_taken_only_from_what_has_happened() {
 #[test]
 fn a_damaged_value_is_refused_or_works() {
     damage(&twins(4, 2, 1, 9).0, |sketch| {
-        sketch.increment([&b"a"[..]].into_iter(), &[5], |estimate| {
-            assert!(estimate >= 5)
-        });
+        let mut increments = [(&b"a"[..], 5)];
+        sketch.increment(&mut increments);
+        assert!(increments[0].1 >= 5);
         let (source, weight) = (None, 1);
         sketch.merge(&[Term { source, weight }]).unwrap();
     });

@@ -15,8 +15,17 @@ fn new(k: u32, width: u64, depth: u64, decay: f64) -> TopK {
 fn add(top: &mut TopK, pairs: &[(Vec<u8>, u32)]) -> Vec<Option<Vec<u8>>> {
     let mut replies = Vec::new();
     let tell = |expelled: Option<&[u8]>| replies.push(expelled.map(Vec::from));
-    top.add(pairs.len(), |at| &pairs[at].0, |at| pairs[at].1, tell);
+    top.add(
+        &mut Vec::from_iter(pairs.iter().map(|(item, amount)| (&item[..], *amount))),
+        tell,
+    );
     replies
+}
+
+fn count(top: &TopK, item: &[u8]) -> u32 {
+    let mut items = [(item, 0)];
+    top.count(&mut items);
+    items[0].1
 }
 
 fn list(top: &TopK) -> Vec<(Vec<u8>, u32)> {
@@ -117,7 +126,7 @@ fn replies_are_the_naive_ones_where_chance_has_no_say() {
                 assert_eq!(list(&top), listed);
                 for (item, _) in &pairs {
                     assert_eq!(top.contains(item), naive.position(item).is_some());
-                    top.count(&[item], |count| assert_eq!(count, naive.count(item)));
+                    assert_eq!(count(&top, item), naive.count(item));
                 }
                 if random.u8(..10) == 0 {
                     top = reloaded(&top);
@@ -130,13 +139,14 @@ fn replies_are_the_naive_ones_where_chance_has_no_say() {
 #[test]
 fn a_reloaded_copy_draws_the_same_chances_however_the_items_are_batched() {
     let mut random = fastrand::Rng::with_seed(2);
-    let (mut original, mut copy) = (new(4, 6, 9, 0.98), new(4, 6, 9, 0.98));
-    for _ in 0..300 {
+    let mut twins = [0.9, 0.98].map(|decay| [(); 2].map(|()| new(4, 6, 9, decay)));
+    for round in 0..600 {
+        let [original, copy] = &mut twins[round % 2];
         let pairs = pairs(&mut random);
-        let singly = pairs.chunks(1).flat_map(|pair| add(&mut copy, pair));
-        assert_eq!(singly.collect::<Vec<_>>(), add(&mut original, &pairs));
-        copy = reloaded(&copy);
-        assert!(saved(&copy) == saved(&original));
+        let singly = pairs.chunks(1).flat_map(|pair| add(copy, pair));
+        assert_eq!(singly.collect::<Vec<_>>(), add(original, &pairs));
+        *copy = reloaded(copy);
+        assert!(saved(copy) == saved(original));
         assert_eq!(copy.memory(), original.memory());
     }
 }
@@ -149,9 +159,7 @@ fn an_item_that_keeps_coming_takes_a_cell_as_soon_as_chance_says() {
         add(&mut top, &[(b"holder".into(), 30)]);
         let has_won = |_: &u32| {
             add(&mut top, &[(vec![name], 1)]);
-            let mut count = 0;
-            top.count(&[[name]], |estimate| count = estimate);
-            count > 0
+            count(&top, &[name]) > 0
         };
         (1..10_000).find(has_won).unwrap()
     });
@@ -170,7 +178,10 @@ fn the_default_sizes_list_95_in_100_of_the_true_top() {
     for k in [6, 10, 20, 33, 50, 100, 1000, 5000] {
         let shape = syntax::shape(&k.to_string(), None::<&[&str; 3]>, &LIMIT).unwrap();
         let mut top = TopK::new(shape, &LIMIT).unwrap();
-        top.add(draws.len(), |at| items[draws[at]].as_bytes(), |_| 1, |_| {});
+        top.add(
+            &mut Vec::from_iter(draws.iter().map(|&rank| (items[rank].as_bytes(), 1))),
+            |_| {},
+        );
         let listed = ranks[..k]
             .iter()
             .filter(|&&rank| top.contains(items[rank].as_bytes()));
@@ -182,9 +193,9 @@ fn the_default_sizes_list_95_in_100_of_the_true_top() {
 #[test]
 fn long_items_are_asked_for_but_only_as_many_as_can_be_listed() {
     let (top, item) = (new(2, 8, 7, 0.9), vec![0; 1000]);
-    let items = || std::iter::repeat_n(&item[..], 50);
-    assert!(top.admit(items(), &AtMost(top.memory() + 2000)).is_ok());
-    assert!(top.admit(items(), &AtMost(top.memory() + 1999)).is_err());
+    let items = [(&item[..], 1); 50];
+    assert!(top.admit(&items, &AtMost(top.memory() + 2000)).is_ok());
+    assert!(top.admit(&items, &AtMost(top.memory() + 1999)).is_err());
 }
 
 #[test]
