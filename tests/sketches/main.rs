@@ -7,6 +7,7 @@ mod live_redisbloom;
 #[path = "../shared/recorded.rs"]
 mod recorded;
 mod recordings;
+mod rolling_from_redisbloom;
 mod support;
 mod t_digest;
 mod top_k;

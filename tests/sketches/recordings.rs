@@ -64,6 +64,13 @@ fn recorded_replies_replay_exactly() {
 }
 
 #[test]
+fn recorded_keys_load_and_answer_as_they_did() {
+    for prefix in PREFIXES {
+        replay_saved_keys(prefix, &Config::default());
+    }
+}
+
+#[test]
 fn sketches_that_version_2_0_saved_load_and_answer_as_they_did() {
     // The file also has cuckoo filters in an encoding that is refused, so its keys go in singly.
     let file = recording("sketches-2.0.3.rdb");
