@@ -33,6 +33,8 @@ pub struct Records {
     extra: Vec<(String, String)>,
     /// The record of a row without values.
     bare: RecordId,
+    /// The records of one field of two letters, which are all that a file of countries has.
+    countries: foldhash::HashMap<(usize, [u8; 2]), RecordId>,
 }
 
 impl Records {
@@ -46,6 +48,7 @@ impl Records {
                 .record(&fields.collect::<Vec<_>>())
                 .context("--set")?,
             builder,
+            countries: Default::default(),
             wanted: options.fields.clone(),
             names: Distinct::default(),
             extra,
@@ -65,6 +68,18 @@ impl Records {
     /// Whether records keep the field.
     pub fn keeps(&self, field: FieldId) -> bool {
         self.wanted.is_none() || field.place.is_some()
+    }
+
+    /// [`Self::record`] of a single value, and faster.
+    #[inline]
+    pub fn single(&mut self, field: FieldId, value: &[u8]) -> Result<RecordId, WriteError> {
+        let key = value.try_into().ok().map(|code| (field.name, code));
+        if let Some(&known) = key.and_then(|key| self.countries.get(&key)) {
+            return Ok(known);
+        }
+        let record = self.record([(field, value)].into_iter())?;
+        self.countries.extend(key.map(|key| (key, record)));
+        Ok(record)
     }
 
     /// The record of the values that are not empty.

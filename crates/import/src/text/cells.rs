@@ -13,9 +13,13 @@ pub trait Row {
 }
 
 impl<T: AsRef<str>> Row for Vec<T> {
+    #[inline]
     fn cell(&self, index: usize) -> &[u8] {
         let cell = self.get(index).map_or("", T::as_ref);
-        cell.trim().as_bytes()
+        match cell.as_bytes() {
+            bytes @ [b'!'..=b'~', .., b'!'..=b'~'] => bytes,
+            _ => cell.trim().as_bytes(),
+        }
     }
 }
 

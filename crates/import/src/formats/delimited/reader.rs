@@ -161,15 +161,17 @@ impl Reader {
             self.numbered.push(rows.records.field(name));
         }
         let fields = if named { &self.fields[..] } else { &[] };
-        let values = fields
+        let is_single = fields.len() == 1 && extra.is_empty();
+        let mut values = fields
             .iter()
             .map(|&(column, field)| (field, row.cell(column - shift)))
             .chain(extra.map(|column| (self.numbered[column + shift], row.cell(column))))
             .filter(|(_, value)| !layout.is_some_and(|layout| layout.is_unknown(value)));
-        let record = rows
-            .records
-            .record(values)
-            .map_err(|error| error.to_string())?;
+        let record = match is_single.then(|| values.next()).flatten() {
+            Some((field, value)) => rows.records.single(field, value),
+            None => rows.records.record(values),
+        };
+        let record = record.map_err(|error| error.to_string())?;
         let expires_at = rows.read_expiry(self.structure.columns.expiry_in(row))?;
         if !matches!(self.structure.naming, Naming::Given) {
             rows.observe_host(bounds, row, span, record);

@@ -18,9 +18,9 @@ pub const FIELDS_BASE64: &str = "fields-base64";
 
 pub fn is_exported(object: &Object) -> bool {
     let is_ours = |key: &str| [RANGE, EXPIRES_AT, FIELDS, FIELDS_BASE64].contains(&key);
-    let fields = object.get(FIELDS).or(object.get(FIELDS_BASE64));
-    fields.is_some_and(|fields| fields.starts_with('{'))
-        && object.0.iter().all(|(key, _)| is_ours(key))
+    let fields = || object.get(FIELDS).or(object.get(FIELDS_BASE64));
+    object.0.iter().all(|(key, _)| is_ours(key))
+        && fields().is_some_and(|json| json.starts_with('{'))
 }
 
 /// Takes a line exactly: no name or value is trimmed, lowered or dropped.

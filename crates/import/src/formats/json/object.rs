@@ -93,6 +93,7 @@ impl<'de> Visitor<'de> for Items {
 }
 
 /// A string's content, nothing for `null`, and any other value as it is written.
+#[inline]
 pub fn text(json: &str) -> serde_json::Result<Text<'_>> {
     match json
         .strip_prefix('"')
