@@ -8,8 +8,12 @@ use bloomrange_testkit::{Cluster, Config, Server};
 use crate::inputs::{items, networks};
 use crate::rig::{Outcome, Rig, bloomrange};
 
-/// What docs/command-line.md says that a user needs.
-const RIGHTS: &str = "+@read +@write +@transaction +@connection +cluster|slots";
+/// The rights in docs/command-line.md, from the line that starts so to the end of its block.
+fn documented_rights(start: &str) -> &'static str {
+    let manual = include_str!("../../docs/command-line.md");
+    let rest = &manual[manual.find(start).unwrap()..];
+    rest.split("```").next().unwrap()
+}
 
 /// Runs each subcommand through `url`, on keys that start with `k`.
 fn assert_everything_works(url: &str, adapt: impl Fn(&mut Command)) {
@@ -38,6 +42,10 @@ fn assert_everything_works(url: &str, adapt: impl Fn(&mut Command)) {
         let missing = run(url, &format!("check {key}f --missing"), &items(0..20_001));
         assert_eq!(missing.ok(), "item:20000\n");
     }
+    run(url, "import k1 --merge --ttl 1h", "192.0.2.1").says("1 new");
+    run(url, "lookup k1 --also k2 --format csv", "1.0.2.9").says("1.0.2.9,new,2,new,2");
+    run(url, "add k1f --print-new", "fresh").says("fresh\n");
+    assert_eq!(run(url, "status", "").ok().lines().count(), 17);
     let mut other = Rig::start();
     run(url, &format!("copy k* --to {}", other.server.url()), "").says("Copied 16 keys");
     other.client.run("BF.ADD k1f returned");
@@ -50,18 +58,25 @@ fn assert_everything_works(url: &str, adapt: impl Fn(&mut Command)) {
     assert_eq!(run(url, "check k1f", "returned").ok(), "returned\n");
 }
 
+fn openssl(dir: &Path, args: &str) {
+    let mut openssl = Command::new("openssl");
+    let output = openssl
+        .args(args.split_whitespace())
+        .current_dir(dir)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
 /// Makes an authority and a certificate for 127.0.0.1, which serves servers and clients.
 fn certificates(dir: &Path) -> Config {
     let new_key = "req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
     for rest in [
         "-subj /CN=authority -keyout ca.key -out ca.crt",
         "-subj /CN=node -keyout node.key -out node.crt -CA ca.crt -CAkey ca.key \
-         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
+         -addext subjectAltName=IP:127.0.0.1,DNS:node.example -addext basicConstraints=CA:FALSE",
     ] {
-        let mut openssl = Command::new("openssl");
-        openssl.args(new_key.split_whitespace().chain(rest.split_whitespace()));
-        let output = openssl.current_dir(dir).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
+        openssl(dir, &format!("{new_key} {rest}"));
     }
     let files = [
         ("ca-cert", "ca.crt"),
@@ -114,19 +129,23 @@ fn a_slot_in_migration_is_followed() {
 
 #[test]
 fn everything_works_for_an_acl_user_with_only_the_documented_rights() {
+    let by_name = documented_rights("+bf.reserve").split_whitespace();
+    let user = format!(
+        "ACL SETUSER ops on >s3cret ~k* {}",
+        documented_rights("+@read")
+    );
     // Before Redis 7.2, a module's commands have no categories.
-    let by_name = "+bf.reserve +bf.bulkadd +bf.bulkexists +bf.card +bf.info +bf.scandump +bf.loadchunk \
-                   +iprange.mget +iprange.card +iprange.info +iprange.scandump +iprange.loadchunk";
-    let by_name = if Server::version() < (7, 2) {
-        by_name
-    } else {
-        ""
-    };
+    let by_name: Vec<_> = by_name.filter(|_| Server::version() < (7, 2)).collect();
+    let mut single = Rig::start();
+    single.client.get_with::<()>(&user, &by_name);
+    let url = single.server.url().replace("//", "//ops:s3cret@");
+    assert_eq!(
+        Outcome::of(&mut bloomrange(&format!("{url}/2"), "add k --ttl 1h"), "a").stderr,
+        "Added 1 item to 'k': 1 new\n"
+    );
     let cluster = Cluster::start(&Config::default(), 3);
     for mut client in cluster.nodes().map(Server::client) {
-        client.run(&format!(
-            "ACL SETUSER ops on >s3cret ~k* {RIGHTS} {by_name}"
-        ));
+        client.get_with::<()>(&user, &by_name);
         client.run("ACL SETUSER default off");
     }
     let url = cluster.primaries[0].url().replace("//", "//ops@");
@@ -161,10 +180,54 @@ fn everything_works_over_tls_and_an_unknown_authority_is_refused() {
         let options = "--cacert ca.crt --cert node.crt --key node.key";
         command.args(options.split(' ')).current_dir(dir.path());
     });
-    let run = |url: &str, args| Outcome::of(bloomrange(url, args).current_dir(dir.path()), "");
+    let run =
+        |url: &str, args: &str| Outcome::of(bloomrange(url, args).current_dir(dir.path()), "");
     run(&url, "export k1").fails_with("--cacert");
     run(&url, "export k1 --cacert ca.crt").fails_with("--cert and --key");
     run(&url.replace("rediss", "redis"), "export k1").fails_with("rediss://");
+    let by_name = url.replace("127.0.0.1", "localhost");
+    let export = "export k1 --cacert ca.crt --cert node.crt --key node.key";
+    run(&by_name, export).fails_with("--sni");
+    run(&by_name, &format!("{export} --sni node.example")).says("1.0.0.0");
+}
+
+#[test]
+fn insecure_takes_a_certificate_with_no_extensions() {
+    let (dir, port) = (tempfile::tempdir().unwrap(), Server::free_port());
+    let config = certificates(dir.path()).line(&format!("tls-port {port}"));
+    openssl(
+        dir.path(),
+        "req -new -subj /CN=old -key node.key -out node.csr",
+    );
+    openssl(
+        dir.path(),
+        "x509 -req -in node.csr -CA ca.crt -CAkey ca.key -out node.crt",
+    );
+    let _server = config.start();
+    let run = |options: &str| {
+        let args = format!("add f --cacert ca.crt --cert node.crt --key node.key {options}");
+        let mut command = bloomrange(&format!("rediss://127.0.0.1:{port}"), &args);
+        Outcome::of(command.current_dir(dir.path()), "a")
+    };
+    run("").fails_with("--insecure");
+    run("--insecure").says("1 new");
+}
+
+#[test]
+fn a_module_without_filters_and_a_refused_database_are_named_as_the_cause() {
+    let rig = Rig::with(&Config::with_module_args("bf-commands no"));
+    for args in ["add f", "check f", "add f --shards 2"] {
+        rig.pipe(args, "a\n")
+            .fails_with("runs with `bf-commands no`");
+    }
+    let outcome = Outcome::of(
+        &mut bloomrange(&format!("{}/99", rig.server.url()), "status"),
+        "",
+    );
+    outcome
+        .fails_with("cannot use database 99")
+        .fails_with("out of range");
+    assert!(!outcome.stderr.contains("TLS"));
 }
 
 #[test]
@@ -202,6 +265,11 @@ fn a_password_is_asked_for_and_never_printed() {
     run(&url, "add f", None).fails_with("set REDISCLI_AUTH");
     run(&format!("{url}/2"), "add f", Some("right")).ok();
     run(&with(":right"), "add f", Some("x7734")).ok();
+    run(&with("right"), "add f", None).ok();
+    run(&with("right"), "add f", Some("x7734")).ok();
+    run(&with("x7734"), "add f", None).fails_with("refused the user name or password");
+    rig.client.run("ACL SETUSER guest on nopass ~* +@all");
+    run(&with("guest"), "add f", None).ok();
     run(&url, "add f", Some("x7734")).fails_with("refused the user name or password");
     run(&with("nobody:x7734"), "add f", None).fails_with("refused the user name or password");
     run(&with(":x7734"), "add --help", Some("x7734")).ok();

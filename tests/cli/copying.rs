@@ -1,6 +1,7 @@
 //! `copy`.
 
-use bloomrange_testkit::{Config, redisbloom_path};
+use bloomrange_testkit::Config;
+use redis::Value;
 
 use crate::inputs::{items, networks};
 use crate::rig::{Outcome, Rig};
@@ -25,6 +26,7 @@ fn filters_windows_and_tables_arrive_whole_with_their_ttls() {
         outcome.says("1 key of other types").ok(),
         "k:grown\nk:large\nk:table\nk:window\n"
     );
+    outcome.says("Passed over 'k:text', of type string");
     assert!((4900..=5000).contains(&to.client.int("TTL k:table")));
     assert_eq!(to.client.int("TTL k:large"), -1);
     from.client.run("DEL k:text other");
@@ -72,22 +74,73 @@ fn a_filter_beyond_512_mb_is_copied() {
     assert_eq!(to.pipe("check f --missing", items(0..100_000)).ok(), "");
 }
 
-#[test]
-fn a_classic_filter_keeps_its_layout_from_redisbloom_too() {
-    let peer = redisbloom_path().map(|path| Config::bare().module(&path, ""));
-    for config in peer
-        .into_iter()
-        .chain([Config::with_module_args("bf-layout classic")])
-    {
-        let (mut from, mut to) = (Rig::with(&config), Rig::start());
-        let items = items(0..5000);
-        from.client
-            .get_with::<()>("BF.MADD f", items.lines().collect::<Vec<_>>());
-        copy(&from, &to, "f").ok();
-        assert_eq!(to.client.get::<String>("TYPE f"), "MBbloom--");
+/// Makes a key of each of RedisBloom's types on `source`, and copies them all to our module.
+fn assert_every_type_is_copied(source: &Config) {
+    let (mut from, mut to) = (Rig::with(source), Rig::start());
+    let items = items(0..5000);
+    let items: Vec<_> = items.lines().collect();
+    from.client.get_with::<()>("BF.MADD bloom", &items);
+    from.client
+        .get_with::<()>("CF.INSERT cuckoo CAPACITY 9000 ITEMS", &items);
+    for line in [
+        "CF.RESERVE empty 1000",
+        "CMS.INITBYDIM counts 2000 5",
+        "CMS.INCRBY counts a 7 b 2",
+        "TOPK.RESERVE top 2",
+        "TOPK.ADD top a a b",
+        "TDIGEST.CREATE times",
+        "TDIGEST.ADD times 1 2 3 4",
+        "EXPIRE times 5000",
+    ] {
+        from.client.run(line);
+    }
+    assert_eq!(
+        copy(&from, &to, "*").ok(),
+        "bloom\ncounts\ncuckoo\nempty\ntimes\ntop\n"
+    );
+    for question in [
+        "TYPE bloom",
+        "BF.DEBUG bloom",
+        "TYPE cuckoo",
+        "CF.MEXISTS cuckoo item:0 item:4999",
+        "TYPE empty",
+        "CMS.QUERY counts a b",
+        "TOPK.LIST top WITHCOUNT",
+        "TDIGEST.QUANTILE times 0.5",
+    ] {
         assert_eq!(
-            to.client.dump_chunks("BF", "f"),
-            from.client.dump_chunks("BF", "f")
+            to.client.get::<Value>(question),
+            from.client.get(question),
+            "{question}"
         );
+    }
+    let found: Vec<u8> = to.client.get_with("BF.MEXISTS bloom", &items);
+    assert!(!found.contains(&0));
+    assert!((4900..=5000).contains(&to.client.int("TTL times")));
+    for rig in [from, to] {
+        rig.run("status --format prometheus")
+            .says("items{key=\"counts\",type=\"count_min_sketch\"} 9\n")
+            .says("cuckoo_filter\"} 5000\n")
+            .says("items{key=\"times\",type=\"t_digest\"} 4\n")
+            .says("memory_bytes{key=\"top\",type=\"top_k\"}");
+    }
+}
+
+#[test]
+fn every_type_is_copied_in_either_layout() {
+    assert_every_type_is_copied(&Config::default());
+    assert_every_type_is_copied(&Config::with_module_args("bf-layout classic"));
+}
+
+#[test]
+#[ignore = "needs REDISBLOOM_SO"]
+fn every_type_is_copied_from_redisbloom() {
+    let peer = Config::redisbloom();
+    assert_every_type_is_copied(&peer);
+    let mut rig = Rig::with(&peer);
+    rig.client.run("BF.ADD f a");
+    for args in ["add f", "add new", "check f"] {
+        rig.pipe(args, "a\n")
+            .fails_with("its filters are another module's");
     }
 }

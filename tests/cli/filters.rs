@@ -111,3 +111,94 @@ fn memory_does_not_grow_with_the_input() {
     assert!(peak.unwrap().parse::<u64>().unwrap() < 40_000, "{status}");
     Outcome::of_child(child).says("2,000,000 items");
 }
+
+#[test]
+fn writers_at_once_print_each_line_once_between_them() {
+    let rig = Rig::start();
+    let input = items(0..60_000) + &items(0..100);
+    for (key, options) in [("one", ""), ("many", "--shards 5")] {
+        let args = format!("add {key} --print-new --error-rate 1e-12 {options}");
+        let printed = thread::scope(|scope| {
+            let writers = [(); 2].map(|()| {
+                let (mut command, input) = (rig.command(&args), &input);
+                scope.spawn(move || Outcome::of(&mut command, input))
+            });
+            writers.map(|writer| writer.join().unwrap().ok().to_owned())
+        });
+        let mut lines: Vec<_> = printed.iter().flat_map(|text| text.lines()).collect();
+        lines.sort_by_key(|line| (line.len(), *line));
+        assert!(lines.into_iter().eq(items(0..60_000).lines()));
+    }
+}
+
+#[test]
+fn a_filter_that_fills_has_printed_all_that_it_took() {
+    let mut rig = Rig::start();
+    rig.client.run("BF.RESERVE f 1e-12 5000 NONSCALING");
+    let outcome = rig.pipe("add f --print-new", items(0..9000));
+    assert!(outcome.fails_with("after adding 5,000 items").stdout == items(0..5000).as_bytes());
+}
+
+#[test]
+fn only_a_new_key_gets_the_ttl() {
+    let mut rig = Rig::start();
+    rig.pipe("add f --ttl 2h", "a\n").ok();
+    rig.pipe("add f --ttl 1m", "b\n").ok();
+    assert!((7100..=7200).contains(&rig.client.int("TTL f")));
+}
+
+#[test]
+fn outgrowing_the_capacity_is_said_once() {
+    let rig = Rig::start();
+    let add = |items| {
+        rig.pipe("add f --capacity 1000 --error-rate 1e-9", items)
+            .stderr
+    };
+    assert!(!add(items(0..1000)).contains("outgrown"));
+    let said = add(items(0..90_000));
+    assert_eq!(
+        said.matches("outgrown its capacity of 1,000 items").count(),
+        1,
+        "{said}"
+    );
+}
+
+#[test]
+fn a_dry_run_tells_the_memory_of_a_full_filter_without_a_server() {
+    let mut rig = Rig::start();
+    let options = "--capacity 2000000 --error-rate 0.001";
+    rig.run(&format!("add f {options}")).ok();
+    let (bytes,): (f64,) = rig.client.get("BF.INFO f SIZE");
+    rig.server.kill();
+    let dry_run = |more: &str| rig.run(&format!("add f --dry-run {more}"));
+    dry_run(options).says(&format!(
+        "would take {:.2} MB with 2,000,000 items",
+        bytes / 1e6
+    ));
+    dry_run("--capacity 40000000000 --shards 96")
+        .says(" GB with")
+        .says("in 96 shards of");
+    dry_run("--capacity 10000000 --error-rate 0.001 --window 3d").says(" MB with");
+    dry_run("--error-rate 2").fails_with("error rate");
+    dry_run("--capacity 0").fails_with("capacity");
+}
+
+#[test]
+#[ignore = "needs util-linux's script, for a terminal"]
+fn progress_shows_on_a_terminal_and_nowhere_else() {
+    let rig = Rig::start();
+    rig.file("lines", items(0..1000));
+    let (program, url) = (bloomrange_testkit::built("bloomrange"), rig.server.url());
+    let line = format!("{} -u {url} add f lines </dev/null", program.display());
+    let mut script = std::process::Command::new("script");
+    script
+        .args(["-qec", &line, "/dev/null"])
+        .env("TERM", "xterm");
+    let shown = script
+        .current_dir(rig.server.dir())
+        .output()
+        .unwrap()
+        .stdout;
+    assert!(String::from_utf8_lossy(&shown).contains("reading lines"));
+    assert!(!rig.run("add f lines").stderr.contains("reading"));
+}

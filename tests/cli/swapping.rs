@@ -11,14 +11,14 @@ use crate::inputs::networks;
 use crate::rig::{Outcome, Rig, bloomrange};
 
 /// Passes one client through to a server, and stops where a word is sent for the n-th time.
-struct Gate {
-    url: String,
-    reached: Receiver<()>,
-    open: Sender<()>,
+pub struct Gate {
+    pub url: String,
+    pub reached: Receiver<()>,
+    pub open: Sender<()>,
 }
 
 impl Gate {
-    fn before(word: &'static str, mut nth: usize, rig: &Rig) -> Self {
+    pub fn before(word: &'static str, mut nth: usize, rig: &Rig) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("redis://{}", listener.local_addr().unwrap());
         let mut server = TcpStream::connect(("127.0.0.1", rig.server.port())).unwrap();

@@ -3,16 +3,11 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use bloomrange_import::{field_name, format_names};
 use bloomrange_iptable::{Range, Spelling};
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use encoding_rs::Encoding;
-
-use crate::server::{Endpoint, Server};
-use bloomrange_import::{field_name, format_names};
-
-pub const PASSWORD_VARIABLE: &str = "REDISCLI_AUTH";
 
 /// Loads, queries and copies the Bloom filters and IP range tables of the bloomrange module.
 #[derive(Parser)]
@@ -33,27 +28,22 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Command,
     #[command(flatten)]
-    pub connection: Connection,
+    pub connection: ConnectionArgs,
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Connecting")]
-pub struct Connection {
-    /// redis://[user[:password]@]host[:port][/db], rediss://... for TLS, or unix:///path
+pub struct ConnectionArgs {
+    /// redis://[user[:password]@]host[:port][/db], rediss://... for TLS, unix:///path, or
+    /// redis+sentinel://host:port[,host:port]/name[/db]
     #[arg(short, long, global = true, default_value = "redis://127.0.0.1:6379")]
-    url: OsString,
+    pub url: OsString,
     #[command(flatten)]
-    pub tls: Tls,
-}
-
-impl Connection {
-    pub fn open(&self) -> Result<Server> {
-        Server::connect(Endpoint::new(&self.url, &self.tls, &[PASSWORD_VARIABLE])?)
-    }
+    pub tls: TlsArgs,
 }
 
 #[derive(Args)]
-pub struct Tls {
+pub struct TlsArgs {
     /// Trust the authorities in this PEM file, and not the system's
     #[arg(long, global = true, value_name = "FILE")]
     pub cacert: Option<PathBuf>,
@@ -69,50 +59,70 @@ pub struct Tls {
         requires = "cert"
     )]
     pub key: Option<PathBuf>,
+    /// Ask for this name in TLS, and check the certificate against it, in place of the host's
+    #[arg(long, global = true, value_name = "NAME")]
+    pub sni: Option<String>,
+    /// Take any certificate, so that anyone on the way could pose as the server
+    #[arg(long, global = true)]
+    pub insecure: bool,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Replace an IP range table, atomically, from MaxMind DB, CSV, JSON or list files
+    /// Replace an IP range table atomically, or add to it, from MaxMind DB, CSV, JSON or list files
     #[command(after_help = "\
 Examples:
   bloomrange import geo GeoLite2-City.mmdb --fields country_code,city --language de
   bloomrange import geo /usr/share/tor/geoip /usr/share/tor/geoip6
   bloomrange import drop firehol_level1.netset --exclude 10.0.0.0/8
+  bloomrange import bans offenders.txt --merge --ttl 3d --set reason=scanning
   bloomrange import offices offices.csv --columns start,end,-,office --dry-run")]
     Import(Import),
-    /// Print a table as JSON lines, which import reads back
-    #[command(after_help = "Example:\n  bloomrange export geo | gzip > geo.jsonl.gz")]
-    Export {
-        /// The table
-        key: OsString,
-    },
-    /// Print a JSON line with the record of each address
-    #[command(after_help = "Example:\n  cut -d' ' -f1 access.log | bloomrange lookup geo")]
-    Lookup(Stream),
+    /// Print a table as JSON lines, CSV or CIDRs
+    #[command(after_help = "\
+Examples:
+  bloomrange export geo | gzip > geo.jsonl.gz
+  bloomrange export geo --format cidr --where country_code=DE -4
+  bloomrange export bans --format cidr --allow-missing | sed 's/.*/deny &;/' > bans.conf")]
+    Export(Export),
+    /// Print the record of each address, or append its fields to a log or a CSV file
+    #[command(after_help = "\
+Examples:
+  echo 81.2.69.142 | bloomrange lookup geo
+  bloomrange lookup geo access.log --column 1 --also asn --fields city,asn
+  bloomrange lookup geo orders.csv --column client_ip --fields country_code")]
+    Lookup(Lookup),
     /// Add each line to a Bloom filter
     #[command(after_help = "\
 Examples:
   bloomrange add seen urls.txt.gz --capacity 10000000 --error-rate 0.001
-  tail -f offenders.log | bloomrange add banned --capacity 1000000 --window 3d")]
+  tail -f offenders.log | bloomrange add banned --capacity 1000000 --window 3d
+  bloomrange add seen --error-rate 1e-6 --print-new < links.txt >> queue.txt
+  bloomrange add seen --capacity 4000000000 --shards 96 --dry-run")]
     Add(Add),
     /// Print the lines that are in a Bloom filter
     #[command(after_help = "Example:\n  bloomrange check seen --missing < urls.txt > new.txt")]
     Check(Check),
-    /// Copy filters and tables of any size to another server, from RedisBloom too
+    /// Copy filters, sketches and tables of any size to another server, from RedisBloom too
     #[command(after_help = "\
 Example:
   bloomrange -u redis://old:6379 copy --to redis://new:6379 'seen:*'
 
 The destination's password is read from BLOOMRANGE_TO_AUTH, or else from REDISCLI_AUTH.")]
     Copy(Copy),
+    /// Print a line for each key of the module: items, memory, error rate and TTL
+    #[command(after_help = "\
+Examples:
+  bloomrange status 'seen:*'
+  bloomrange status --format prometheus > bloomrange.prom")]
+    Status(Status),
 }
 
 #[derive(Args)]
 pub struct Import {
     /// The table
     pub key: OsString,
-    /// Plain, gzipped or zipped; together they make one table. None, or -, is standard input
+    /// Plain, compressed or archived; together they make one table. None, or -, is standard input
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// The layout of text without a header, where it is not recognised
@@ -134,6 +144,15 @@ pub struct Import {
     /// Cut this range out of the rows. May be repeated
     #[arg(long, value_name = "RANGE", value_delimiter = ',', value_parser = range)]
     pub exclude: Vec<Range>,
+    /// Add the rows to the table, never shortening a range's life, instead of replacing it
+    #[arg(long, conflicts_with = "force")]
+    pub merge: bool,
+    /// Make the rows expire after this many seconds, or 90m, 12h, 3d
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    pub ttl: Option<u64>,
+    /// Give each row this field. May be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    pub set: Vec<(String, String)>,
     /// Read the files and print the summary, without a server
     #[arg(long)]
     pub dry_run: bool,
@@ -146,12 +165,96 @@ pub struct Import {
     /// Import even what gives no range or under half the old table, or over expiring ranges
     #[arg(long)]
     pub force: bool,
+    #[command(flatten)]
+    pub eviction: Eviction,
+}
+
+#[derive(Args)]
+pub struct Eviction {
+    /// Go on where the server must evict keys to make room
+    #[arg(long)]
+    pub allow_eviction: bool,
+}
+
+#[derive(Args)]
+pub struct Absence {
+    /// Read a missing key as empty, as a ban list is once its last ban ends
+    #[arg(long)]
+    pub allow_missing: bool,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// The table
+    pub key: OsString,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: ExportFormat,
+    /// Only ranges with this value. Repeat it for other values of the field, or for other fields
+    #[arg(long = "where", value_name = "FIELD=VALUE", value_parser = pair)]
+    pub conditions: Vec<(String, String)>,
+    /// Only ranges that lie wholly inside this one
+    #[arg(long, value_name = "RANGE", value_parser = range)]
+    pub within: Option<Range>,
+    /// Only IPv4
+    #[arg(short = '4')]
+    pub ipv4: bool,
+    /// Only IPv6
+    #[arg(short = '6')]
+    pub ipv6: bool,
+    #[command(flatten)]
+    pub absence: Absence,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum ExportFormat {
+    /// A line for each range, which import reads back exactly
+    #[default]
+    Json,
+    /// A column for each field
+    Csv,
+    /// The fewest disjoint CIDRs that cover the ranges, for nginx, ipset and nftables
+    Cidr,
+}
+
+#[derive(Args)]
+pub struct Lookup {
+    #[command(flatten)]
+    pub stream: Stream,
+    /// Only these fields, in this order. KEY.NAME takes one from that table alone
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub fields: Option<Vec<String>>,
+    /// The output's form [default: json, and with --column that of the input]
+    #[arg(long, value_enum)]
+    pub format: Option<LookupFormat>,
+    /// Ask this table too. May be repeated
+    #[arg(long, value_name = "KEY")]
+    pub also: Vec<OsString>,
+    /// Take the address from this column, counted from 1 or named by the header, and print each
+    /// line with the fields appended
+    #[arg(long, value_name = "N|NAME", value_parser = address_column)]
+    pub column: Option<AddressColumn>,
+    #[command(flatten)]
+    pub absence: Absence,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum LookupFormat {
+    Json,
+    Csv,
+    Tsv,
+}
+
+#[derive(Clone)]
+pub enum AddressColumn {
+    /// From 1.
+    Number(usize),
+    Name(String),
 }
 
 #[derive(Args)]
 pub struct Stream {
     pub key: OsString,
-    /// One a line, plain, gzipped or zipped. None, or -, is standard input
+    /// One a line, plain, compressed or archived. None, or -, is standard input
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
 }
@@ -169,6 +272,20 @@ pub struct Add {
     /// For a new filter: forget items after this many seconds, or 90m, 12h, 3d
     #[arg(long, value_name = "TIME", value_parser = seconds)]
     pub window: Option<u64>,
+    /// For a new filter: delete it after this time
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    pub ttl: Option<u64>,
+    /// For a new filter: spread it over this many keys, and so over a cluster's nodes
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=16_384))]
+    pub shards: Option<u16>,
+    /// Print each line that was new, once, however many others add at the same time
+    #[arg(long)]
+    pub print_new: bool,
+    /// Print the memory that a new filter would take when full, without a server
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub eviction: Eviction,
 }
 
 #[derive(Args)]
@@ -178,6 +295,8 @@ pub struct Check {
     /// Print the lines that are not in the filter instead
     #[arg(long)]
     pub missing: bool,
+    #[command(flatten)]
+    pub absence: Absence,
 }
 
 #[derive(Args)]
@@ -187,9 +306,42 @@ pub struct Copy {
     /// The destination
     #[arg(long, value_name = "URL")]
     pub to: OsString,
-    /// Replace filters and tables that the destination already has
+    /// Replace the module's keys that the destination already has
     #[arg(long)]
     pub replace: bool,
+    #[command(flatten)]
+    pub eviction: Eviction,
+}
+
+#[derive(Args)]
+pub struct Status {
+    /// Which keys, as SCAN's MATCH takes it
+    #[arg(default_value = "*")]
+    pub pattern: OsString,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: StatusFormat,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum StatusFormat {
+    #[default]
+    Text,
+    /// For the node exporter's text-file collector
+    Prometheus,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let pair = text.split_once('=').filter(|(name, _)| !name.is_empty());
+    let (name, value) = pair.ok_or("write a field's name, = and a value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn address_column(text: &str) -> Result<AddressColumn, &'static str> {
+    match text.parse::<u32>() {
+        Ok(0) => Err("columns count from 1"),
+        Ok(number) => Ok(AddressColumn::Number(number as usize)),
+        Err(_) => Ok(AddressColumn::Name(text.to_owned())),
+    }
 }
 
 fn name(text: &str) -> Result<String, std::convert::Infallible> {
@@ -212,5 +364,6 @@ fn seconds(text: &str) -> Result<u64, &'static str> {
         count.checked_mul(seconds)
     };
     let seconds = units.into_iter().find_map(in_unit);
-    seconds.ok_or("write whole seconds, or as in 90m, 12h or 3d")
+    let seconds = seconds.filter(|seconds| (1..=u32::MAX.into()).contains(seconds));
+    seconds.ok_or("write whole seconds, or as in 90m, 12h or 3d, from 1 second to 136 years")
 }

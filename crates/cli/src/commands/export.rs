@@ -1,55 +1,132 @@
 //! `export`.
 
-use anyhow::{Context, Result};
-use bloomrange_base::Unlimited;
-use bloomrange_iptable::Stored;
+use std::io::Write;
 
-use super::print;
-use crate::args::Connection;
-use crate::record_json::write_members;
-use crate::server::Kind;
-use crate::show::{byte_bar, quoted};
+use anyhow::Result;
+use bloomrange_base::catalog::IP_TABLE;
+use bloomrange_import::show::{byte_bar, quoted, step_bar};
+use bloomrange_import::{ProgressBars, now};
+use bloomrange_iptable::{EXPIRES_AT_FIELD, Entry, Family, RANGE_FIELD, Table};
+use indicatif::ProgressBar;
 
-const PRINT_BYTES: usize = 256 << 10;
+use crate::args::{ConnectionArgs, Export, ExportFormat};
+use crate::formats::cells::Dialect;
+use crate::formats::{cidr, json};
+use crate::output::{print, print_if_full};
+use crate::server::{Server, TABLE};
+use crate::table::{LocalTable, unknown_field};
+
+pub fn run(args: &Export, connection: &ConnectionArgs) -> Result<()> {
+    let mut server = Server::open(connection)?;
+    let (fetched, empty) = (
+        server.despite_failover(|server| fetch(server, args))?,
+        Table::default(),
+    );
+    let table = fetched.as_ref().map_or(Ok(&empty), LocalTable::get)?;
+    let names = table.field_names();
+    for (name, _) in &args.conditions {
+        if !names.contains(&name.as_bytes()) && !args.absence.allow_missing {
+            return unknown_field(name, &names);
+        }
+    }
+    let now = now();
+    let bar = match ProgressBars::unless_printing_to_terminal() {
+        ProgressBars::Shown => step_bar("writing".to_owned(), table.counts(now).live()),
+        ProgressBars::Hidden => ProgressBar::hidden(),
+    };
+    let stored: Box<dyn Iterator<Item = Entry>> = match args.within {
+        Some(outer) => Box::new(table.entries_within(outer, None)),
+        None => Box::new(table.entries_after(None)),
+    };
+    let live = stored.filter(|entry| entry.is_live(now));
+    let entries = bar.wrap_iter(live).filter(|entry| is_chosen(entry, args));
+    let mut out = Vec::new();
+    match args.format {
+        ExportFormat::Json => write_json(&mut out, entries)?,
+        ExportFormat::Csv => write_csv(&mut out, entries, &names, table.has_expiries())?,
+        ExportFormat::Cidr => {
+            for (network, prefix) in cidr::cover(entries.map(|entry| entry.range)) {
+                writeln!(out, "{network}/{prefix}")?;
+                print_if_full(&mut out)?;
+            }
+        }
+    }
+    print(&mut out)
+}
 
 /// Goes by chunks and not IPRANGE.SCAN: they cost the server far less, and a table that is replaced
 /// meanwhile gives an error, before anything is printed, where a scan would mix the two.
-pub fn run(key: &[u8], connection: &Connection) -> Result<()> {
-    let mut server = connection.open()?;
-    server.require(key, Kind::Table)?;
-    let mut stored: Option<Stored> = None;
+fn fetch(server: &mut Server, args: &Export) -> Result<Option<LocalTable>> {
+    let key = args.key.as_encoded_bytes();
+    let mut table = LocalTable::default();
     let bar = byte_bar(format!("fetching {}", quoted(key)), None);
-    server.dump(key, Kind::Table, |cursor, chunk| {
+    let fetched = server.dump_chunks(key, &IP_TABLE, |cursor, chunk| {
         bar.inc(chunk.len() as u64);
-        match &mut stored {
-            Some(stored) => stored.load_chunk(Some(cursor as u64), chunk, &Unlimited)?,
-            None => {
-                stored = Some(Stored::from_first_chunk(
-                    Some(cursor as u64),
-                    chunk,
-                    &Unlimited,
-                )?)
-            }
-        }
-        Ok(())
-    })?;
-    drop(bar);
-    let table = stored.as_ref().and_then(Stored::table);
-    let table = table.context("the table was deleted while it was being fetched")?;
+        table.load_chunk(cursor, chunk)
+    });
+    match fetched {
+        Err(_) if !server.holds(key, TABLE)? => match args.absence.allow_missing {
+            true => Ok(None),
+            false => Err(TABLE.missing(key)),
+        },
+        fetched => fetched.map(|()| Some(table)),
+    }
+}
 
-    let (now, mut out) = (bloomrange_import::now(), Vec::new());
-    for entry in table.entries_after(None).filter(|entry| entry.is_live(now)) {
+/// Every field that `--where` names must have one of the values given for it.
+fn is_chosen(entry: &Entry, args: &Export) -> bool {
+    let is_met = |name: &str| {
+        let found = entry
+            .fields
+            .clone()
+            .find(|field| field.0 == name.as_bytes());
+        let held = found.map_or(&[][..], |(_, value)| value);
+        let mut conditions = args.conditions.iter();
+        conditions.any(|(other, value)| other == name && value.as_bytes() == held)
+    };
+    let is_family = args.ipv4 == args.ipv6 || args.ipv4 == (entry.range.family() == Family::V4);
+    is_family && args.conditions.iter().all(|(name, _)| is_met(name))
+}
+
+fn write_json<'a>(out: &mut Vec<u8>, entries: impl Iterator<Item = Entry<'a>>) -> Result<()> {
+    for entry in entries {
         out.push(b'{');
-        write_members(
-            &mut out,
+        json::write_members(
+            out,
             entry.range.text().as_bytes(),
             entry.expires_at,
             entry.fields,
         )?;
         out.extend_from_slice(b"}\n");
-        if out.len() >= PRINT_BYTES {
-            print(&mut out)?;
-        }
+        print_if_full(out)?;
     }
-    print(&mut out)
+    Ok(())
+}
+
+/// `names` are sorted.
+fn write_csv<'a>(
+    out: &mut Vec<u8>,
+    entries: impl Iterator<Item = Entry<'a>>,
+    names: &[&[u8]],
+    has_expiries: bool,
+) -> Result<()> {
+    let csv = Dialect::Csv(b',');
+    let own = &[RANGE_FIELD, EXPIRES_AT_FIELD].map(str::as_bytes)[..1 + usize::from(has_expiries)];
+    csv.write_row(out, own.iter().chain(names).copied());
+    let mut values: Vec<&[u8]> = vec![b""; names.len()];
+    for entry in entries {
+        values.fill(b"");
+        for (name, value) in entry.fields {
+            values[names.partition_point(|&other| other < name)] = value;
+        }
+        let expiry = entry
+            .expires_at
+            .map(|time| time.to_string())
+            .unwrap_or_default();
+        let range = entry.range.text();
+        let own = &[range.as_bytes(), expiry.as_bytes()][..own.len()];
+        csv.write_row(out, own.iter().chain(&values).copied());
+        print_if_full(out)?;
+    }
+    Ok(())
 }

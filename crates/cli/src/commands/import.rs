@@ -3,17 +3,22 @@
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
+use bloomrange_base::catalog::IP_TABLE;
+use bloomrange_import::show::{byte_bar, counted, listed, quoted};
+use bloomrange_import::{Columns, Options, Report, now, read_files};
 use bloomrange_iptable::{Built, Summary};
 use indicatif::{DecimalBytes, HumanCount};
 use redis::cmd;
 
-use super::print;
-use crate::args::{Connection, Import};
-use crate::server::{Kind, Server, Staged, TableInfo};
-use crate::show::{byte_bar, counted, listed, message, quoted};
-use bloomrange_import::{Columns, Options, Report, read_files};
+use super::merge::merge;
+use crate::args::{ConnectionArgs, Import};
+use crate::output::{message, print};
+use crate::server::{Need, Request, Server, Staged, TABLE, TableInfo};
+use crate::table::LocalTable;
 
-pub fn run(args: &Import, connection: &Connection) -> Result<()> {
+const LARGEST_CHUNK: u64 = 1 << 20;
+
+pub fn run(args: &Import, connection: &ConnectionArgs) -> Result<()> {
     let key = args.key.as_encoded_bytes();
     let options = Options {
         format: args.format.clone(),
@@ -22,35 +27,52 @@ pub fn run(args: &Import, connection: &Connection) -> Result<()> {
         language: Some(args.language.clone()),
         encoding: args.encoding,
         exclude: args.exclude.clone(),
+        default_expiry: args.ttl.map(|seconds| now() + seconds * 1000),
+        extra_fields: args.set.clone(),
         skip_bad_rows: args.skip_bad_rows,
         allow_truncated: args.allow_truncated,
-        ..Options::default()
     };
-    let mut server = (!args.dry_run).then(|| connection.open()).transpose()?;
-    let read = || read_files(&args.files, &options);
-    let (built, report) = match &mut server {
-        Some(server) => {
-            // A wrong key or a missing module shows before the files are read, which takes a while.
-            server.holds(key, Kind::Table)?;
-            server.call::<u64>(cmd("IPRANGE.CARD").arg(key))?;
-            server.idle_during(read)?
-        }
-        None => read()?,
-    };
-    let ranges = built.summary().counts.live();
-    judge(&report, ranges, args)?;
+    let mut server = (!args.dry_run)
+        .then(|| Server::open(connection))
+        .transpose()?;
+    if let Some(server) = &mut server {
+        // A wrong key or a missing module shows before the files are read, which takes a while.
+        server.holds(key, TABLE)?;
+    }
+    let (built, report) = read_files(&args.files, &options)?;
+    if report.bad_rows > 0 {
+        message(report.list_bad_rows());
+    }
+    let count = built.summary().counts.live();
+    ensure!(
+        count > 0 || args.force || args.merge,
+        "the import is empty: no row gives a range. Nothing was changed. With --force it deletes \
+         the table"
+    );
 
     let mut summary = describe(built.summary(), &report);
-    let (ranges, name) = (counted(ranges, "range"), quoted(key));
-    let headline = if let Some(server) = &mut server {
-        let (old, bytes) = replace(server, key, &built, args.force)?;
-        summary.push(("memory", DecimalBytes(bytes).to_string()));
-        summary.push(("replaced", change(old, built.summary().counts.live())));
-        format!("Imported {ranges} into {name}")
-    } else {
-        format!("Would import {ranges} into {name}")
+    let done = match (&mut server, args.merge) {
+        (None, false) => "Would import",
+        (None, true) => "Would merge",
+        (Some(_), true) if count == 0 => "Merged",
+        (Some(server), true) => {
+            let allow_eviction = args.eviction.allow_eviction;
+            let new =
+                server.despite_failover(|server| merge(server, key, &built, allow_eviction))?;
+            let [new, old] = [new, count - new].map(HumanCount);
+            summary.push(("merged", format!("{new} new, {old} already there")));
+            "Merged"
+        }
+        (Some(server), false) => {
+            let mut force = args.force;
+            let (old, bytes) =
+                server.despite_failover(|server| replace(server, args, &built, &mut force))?;
+            summary.push(("memory", DecimalBytes(bytes).to_string()));
+            summary.push(("replaced", change(old, count)));
+            "Imported"
+        }
     };
-    let mut text = headline + "\n";
+    let mut text = format!("{done} {} into {}\n", counted(count, "range"), quoted(key));
     for (label, value) in summary {
         writeln!(text, "  {label:<9}{value}")?;
     }
@@ -60,48 +82,44 @@ pub fn run(args: &Import, connection: &Connection) -> Result<()> {
     print(&mut text.into_bytes())
 }
 
-/// Lists the rows that were left out, and refuses an empty import unless it is forced.
-fn judge(report: &Report, ranges: u64, args: &Import) -> Result<()> {
-    if report.bad_rows > 0 {
-        message(report.list_bad_rows());
-    }
-    ensure!(
-        ranges > 0 || args.force,
-        "the import is empty: no row gives a range. Nothing was changed. With --force it deletes \
-         the table"
-    );
-    Ok(())
-}
-
 /// Returns what the old table was, and the bytes that the new one takes.
+///
+/// Sets `force` once the swap is done. If a failover calls for another go, the table in the way
+/// may be this very import.
 fn replace(
     server: &mut Server,
-    key: &[u8],
+    args: &Import,
     built: &Built,
-    force: bool,
+    force: &mut bool,
 ) -> Result<(Option<TableInfo>, u64)> {
-    let counts = built.summary().counts;
+    let (key, counts, is_forced) = (args.key.as_encoded_bytes(), built.summary().counts, *force);
     let inspect = |server: &mut Server| {
-        let exists = server.holds(key, Kind::Table)?;
+        let exists = server.holds(key, TABLE)?;
         let old = exists.then(|| server.table_info(key)).transpose()?;
-        if let Some(old) = old.as_ref().filter(|_| !force) {
+        if let Some(old) = old.as_ref().filter(|_| !is_forced) {
             protect(old, key, counts.live())?;
         }
         anyhow::Ok(old)
     };
     let old = inspect(server)?;
     if counts.live() == 0 {
-        server.call::<()>(cmd("UNLINK").arg(key))?;
+        server.run::<()>(&Request::write(cmd("UNLINK").arg(key)))?;
         return Ok((old, 0));
     }
+    server.check_room(Need {
+        keys: &[key],
+        bytes: || Ok(LocalTable::of(built)?.get()?.memory() as u64),
+        largest_request: LARGEST_CHUNK,
+        allow_eviction: args.eviction.allow_eviction,
+    })?;
 
-    let mut staged = Staged::new(server, key, Kind::Table);
+    let mut staged = Staged::new(server, key);
     let bar = byte_bar(format!("loading {}", quoted(key)), None);
     for chunk in built.chunks() {
-        staged.load(chunk.cursor as i64, &chunk.data)?;
+        staged.load_chunk(&IP_TABLE, chunk.cursor, &chunk.data)?;
         bar.inc(chunk.data.len() as u64);
     }
-    staged.await_chunks()?;
+    staged.await_writes()?;
     let new = staged.server.table_info(&staged.name)?;
     // Ranges that expire may have done so on the way.
     ensure!(
@@ -112,7 +130,8 @@ fn replace(
     );
     // A ban may have been set since the first look.
     let guard = |server: &mut Server| inspect(server).map(drop);
-    staged.swap(None, (!force).then_some(guard))?;
+    staged.swap(None, (!is_forced).then_some(guard))?;
+    *force = true;
     Ok((old, new.bytes))
 }
 
@@ -121,7 +140,7 @@ fn protect(old: &TableInfo, key: &[u8], ranges: u64) -> Result<()> {
     ensure!(
         old.expiring == 0,
         "{key} holds {}, which may be live bans. Nothing was changed. Import into another key, \
-         or add --force",
+         add the rows with --merge, or replace the table with --force",
         counted(old.expiring, "expiring range")
     );
     ensure!(

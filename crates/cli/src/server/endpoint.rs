@@ -1,145 +1,126 @@
-//! A server's URL and credentials, and opening connections with them.
+//! Opening a connection that is ready for work: TLS, logging in and choosing the database.
 
+use std::collections::HashMap;
+use std::env;
 use std::ffi::OsStr;
-use std::path::PathBuf;
-use std::time::Duration;
-use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, ensure};
-use redis::{
-    Client, ClientTlsConfig, Connection, ConnectionAddr, ConnectionInfo, IntoConnectionInfo,
-    ProtocolVersion, RedisResult, TlsCertificates,
-};
+use anyhow::{Result, anyhow, bail};
+use redis::{Cmd, Value, cmd, from_redis_value};
 
-use crate::args::Tls;
-use crate::show::{argument, escaped};
+use super::connection::Connection;
+use super::errors::{Outage, Refusal, Stage, failed_connection};
+use super::tls::Tls;
+use super::url::{Address, Url};
+use crate::args::TlsArgs;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const REPLY_TIMEOUT: Duration = Duration::from_secs(120);
+pub const PASSWORD_VARIABLE: &str = "REDISCLI_AUTH";
+const SENTINEL_PASSWORD_VARIABLE: &str = "BLOOMRANGE_SENTINEL_AUTH";
 
-/// Has no `Debug`, since it holds a password.
 pub struct Endpoint {
-    info: ConnectionInfo,
-    certificates: Option<TlsCertificates>,
-    /// The environment's password, which goes only to a server that asks for one.
-    password: Option<String>,
+    pub url: Url,
+    tls: Option<Tls>,
+    /// The arguments of each AUTH to try, in order.
+    logins: Vec<Vec<String>>,
+}
+
+/// What a server says of itself in HELLO, which needs no permission.
+pub struct Greeting {
+    pub is_cluster: bool,
+    pub is_replica: bool,
 }
 
 impl Endpoint {
-    /// `password_variables` are tried in order where the URL has no password.
-    pub fn new(url: &OsStr, tls: &Tls, password_variables: &[&str]) -> Result<Self> {
-        // Neither the URL nor the parser's complaint is repeated: a password may be anywhere in it.
-        let invalid = || {
-            anyhow!(
-                "the server's URL is not valid; write redis://[user:password@]host[:port][/db], \
-                 rediss://... or unix:///path, with a password's punctuation percent-encoded"
-            )
-        };
-        let url = url.to_str().and_then(redis::parse_redis_url);
-        // With an unencoded '/', '?' or '#' in a password, its start would pass for the port.
-        let stray_at = url.as_ref().is_some_and(|url| {
-            let after_host = [Some(url.path()), url.query(), url.fragment()];
-            url.has_host() && after_host.iter().flatten().any(|part| part.contains('@'))
-        });
-        let info = url.filter(|_| !stray_at).ok_or_else(invalid)?;
-        let info = info.into_connection_info().map_err(|_| invalid())?;
-        let settings = info.redis_settings().clone().set_skip_set_lib_name();
-        let is_tls = matches!(info.addr(), ConnectionAddr::TcpTls { .. });
+    /// `password_variable` is read before `REDISCLI_AUTH`, where the URL has no password.
+    pub fn new(url: &OsStr, tls: &TlsArgs, password_variable: Option<&str>) -> Result<Self> {
+        let url = Url::parse(url)?;
+        let mut variables = password_variable.into_iter().chain([PASSWORD_VARIABLE]);
+        let password = variables.find_map(|name| env::var(name).ok());
         Ok(Self {
-            info: info.set_redis_settings(settings.set_protocol(ProtocolVersion::RESP2)),
-            certificates: is_tls.then(|| certificates(tls)).transpose()?,
-            password: password_variables
-                .iter()
-                .find_map(|name| env::var(name).ok()),
+            tls: url.is_tls.then(|| Tls::new(tls)).transpose()?,
+            logins: logins(&url, password),
+            url,
         })
     }
 
-    pub fn address(&self) -> &ConnectionAddr {
-        self.info.addr()
-    }
-
-    /// The address of another node of the cluster. `from` named it as `host:port`.
-    pub fn node(&self, from: &ConnectionAddr, named: &str) -> Result<ConnectionAddr> {
-        let (host, port) = named.rsplit_once(':').unwrap_or_default();
-        let port = port.parse().with_context(|| escaped(named))?;
-        let host = match (host.trim_matches(['[', ']']), from) {
-            ("", ConnectionAddr::Tcp(same, _) | ConnectionAddr::TcpTls { host: same, .. }) => same,
-            (host, _) => host,
+    pub fn open(&self, node: &Address) -> Result<(Connection, Greeting)> {
+        // The environment's password goes only to a server that asks for one.
+        let is_eager = self.url.user.is_some() || self.url.password.is_some();
+        let mut connection = self.log_in(node, &self.logins, is_eager, PASSWORD_VARIABLE)?;
+        let database = self.url.database;
+        if database != 0
+            && let Value::ServerError(error) =
+                self.call(node, &mut connection, cmd("SELECT").arg(database))?
+        {
+            let refusal = Refusal::new(&error, node);
+            bail!("cannot use database {database}, which the URL names: {refusal}");
+        }
+        let hello = self.call(node, &mut connection, cmd("HELLO").arg(2))?;
+        let hello: HashMap<String, Value> = from_redis_value(hello).unwrap_or_default();
+        let says = |name, word: &str| hello.get(name) == Some(&Value::BulkString(word.into()));
+        let greeting = Greeting {
+            is_cluster: says("mode", "cluster"),
+            is_replica: says("role", "replica"),
         };
-        ensure!(
-            !matches!(host, "" | "?"),
-            "the cluster does not give the address of the node on port {port}"
-        );
-        Ok(match self.certificates {
-            None => ConnectionAddr::Tcp(host.to_owned(), port),
-            Some(_) => ConnectionAddr::TcpTls {
-                host: host.to_owned(),
-                port,
-                insecure: false,
-                tls_params: None,
-            },
-        })
+        Ok((connection, greeting))
     }
 
-    pub fn open(&self, address: &ConnectionAddr) -> RedisResult<Connection> {
-        let settings = self.info.redis_settings();
-        let password = self
-            .password
-            .as_ref()
-            .filter(|_| settings.password().is_none());
-        if settings.username().is_none() || settings.password().is_some() {
-            return match (self.open_as(address, None), password) {
-                (Err(error), Some(password)) if asks_for_password(&error) => {
-                    self.open_as(address, Some(password))
+    pub fn open_sentinel(&self, node: &Address) -> Result<Connection> {
+        let own = env::var(SENTINEL_PASSWORD_VARIABLE).map(|password| [vec![password]]);
+        let logins = own.as_ref().map_or(&self.logins[..], |own| own);
+        self.log_in(node, logins, false, SENTINEL_PASSWORD_VARIABLE)
+    }
+
+    /// A command on a connection that is still being set up.
+    pub fn call(&self, node: &Address, on: &mut Connection, command: &Cmd) -> Result<Value> {
+        let reply = on.call(command);
+        reply.map_err(|error| failed_connection(&error, node, self.url.is_tls))
+    }
+
+    fn log_in(
+        &self,
+        node: &Address,
+        logins: &[Vec<String>],
+        is_eager: bool,
+        variable: &str,
+    ) -> Result<Connection> {
+        let mut connection = Connection::open(node, self.tls.as_ref())
+            .map_err(|error| failed_connection(&error, node, self.url.is_tls))?;
+        let is_asked = match self.call(node, &mut connection, &cmd("PING"))? {
+            Value::ServerError(error) => match Refusal::new(&error, node) {
+                refusal if refusal.code == "DENIED" => return Err(anyhow!("{refusal}")),
+                refusal if refusal.text.starts_with("max number of clients") => {
+                    return Err(Outage::new(Stage::Connecting, refusal.to_string()).into());
                 }
-                (outcome, _) => outcome,
-            };
-        }
-        // Without any password the name would be dropped, and the default user would do the work.
-        self.open_as(address, Some(password.map_or("", String::as_str)))
-    }
-
-    fn open_as(&self, address: &ConnectionAddr, password: Option<&str>) -> RedisResult<Connection> {
-        let mut info = self.info.clone().set_addr(address.clone());
-        if let Some(password) = password {
-            let settings = info.redis_settings().clone().set_password(password);
-            info = info.set_redis_settings(settings);
-        }
-        let client = match &self.certificates {
-            Some(certificates) => Client::build_with_tls(info, certificates.clone())?,
-            None => Client::open(info)?,
+                // Any other refusal shows a live server, and comes again if it matters.
+                refusal => refusal.code == "NOAUTH",
+            },
+            _ => false,
         };
-        let mut connection = client.get_connection_with_timeout(CONNECT_TIMEOUT)?;
-        connection.set_read_timeout(Some(CONNECT_TIMEOUT))?;
-        match redis::cmd("PING").exec(&mut connection) {
-            // Any other refusal shows a live server, and comes again if it matters.
-            Err(error) if error.code().is_none() || asks_for_password(&error) => return Err(error),
-            _ => connection.set_read_timeout(Some(REPLY_TIMEOUT))?,
+        if !is_asked && !is_eager {
+            return Ok(connection);
         }
-        connection.set_write_timeout(Some(REPLY_TIMEOUT))?;
-        Ok(connection)
+        for login in logins {
+            // A refusal is not shown: an unknown command's error repeats its arguments.
+            if self.call(node, &mut connection, cmd("AUTH").arg(login))? == Value::Okay {
+                return Ok(connection);
+            }
+        }
+        match logins {
+            [] => bail!("{node} needs a password; set {variable}, or put it in the URL"),
+            _ => bail!("{node} refused the user name or password; check the URL and {variable}"),
+        }
     }
 }
 
-pub fn asks_for_password(error: &redis::RedisError) -> bool {
-    // A refused SELECT carries the server's reply only as text.
-    error.code() == Some("NOAUTH") || error.to_string().contains("Authentication required")
-}
-
-fn certificates(tls: &Tls) -> Result<TlsCertificates> {
-    let read = |path: &Option<PathBuf>| {
-        let read = |path: &PathBuf| {
-            let name = argument(path.as_os_str().as_encoded_bytes());
-            fs::read(path).with_context(|| format!("cannot read {name}"))
-        };
-        path.as_ref().map(read).transpose()
-    };
-    let client = read(&tls.cert)?.zip(read(&tls.key)?);
-    Ok(TlsCertificates {
-        client_tls: client.map(|(client_cert, client_key)| ClientTlsConfig {
-            client_cert,
-            client_key,
-        }),
-        root_cert: read(&tls.cacert)?,
-    })
+/// A lone word before the `@` is a password to redis-cli, and a user's name to us where the
+/// environment has the password. The likelier reading is tried first.
+fn logins(url: &Url, password: Option<String>) -> Vec<Vec<String>> {
+    let is_tcp = matches!(url.addresses[0], Address::Tcp { .. });
+    match (url.user.clone(), url.password.clone(), password) {
+        (Some(user), Some(password), _) => vec![vec![user, password]],
+        (None, in_url, password) => Vec::from_iter(in_url.or(password).map(|it| vec![it])),
+        (Some(user), None, password) if !is_tcp => vec![vec![user, password.unwrap_or_default()]],
+        (Some(word), None, Some(password)) => vec![vec![word.clone(), password], vec![word]],
+        (Some(word), None, None) => vec![vec![word.clone()], vec![word, String::new()]],
+    }
 }

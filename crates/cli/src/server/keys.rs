@@ -1,41 +1,80 @@
-//! Finding keys, and asking what they hold.
+//! Finding keys, asking what they hold, and fetching them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use anyhow::{Result, bail};
-use redis::{ConnectionAddr, Value, cmd, from_redis_value_ref};
+use anyhow::{Context, Result, anyhow, bail};
+use bloomrange_base::catalog::{self, StoredType};
+use bloomrange_import::show::{escaped, quoted};
+use redis::{Cmd, FromRedisValue, ParsingError, Value, cmd, from_redis_value_ref};
 
-use super::{Refusal, Server};
-use crate::show::{escaped, quoted};
+use super::client::Server;
+use super::errors::refusal;
+use super::request::Request;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Filter,
-    Table,
+/// What a subcommand works on: the stored types whose commands have one prefix.
+pub struct Subject {
+    prefix: &'static str,
+    noun: &'static str,
+    /// The subcommand that makes one.
+    maker: &'static str,
 }
 
-impl Kind {
-    /// From the reply of TYPE. An unfinished load counts, so that its own error shows.
-    pub fn of(type_name: &str) -> Option<Self> {
-        match type_name {
-            "br-filter" | "br-upload" | "MBbloom--" => Some(Self::Filter),
-            "br-ranges" => Some(Self::Table),
-            _ => None,
-        }
+pub const FILTER: &Subject = &Subject {
+    prefix: "BF",
+    noun: "a Bloom filter",
+    maker: "add",
+};
+
+pub const TABLE: &Subject = &Subject {
+    prefix: "IPRANGE",
+    noun: "an IP range table",
+    maker: "import",
+};
+
+impl Subject {
+    /// From the reply to TYPE. An unfinished load counts, so that its own error shows.
+    pub fn includes(&self, type_name: &str) -> bool {
+        catalog::named(type_name).is_some_and(|stored| stored.prefix == self.prefix)
     }
 
-    pub fn command(self, name: &str) -> redis::Cmd {
-        match self {
-            Self::Filter => cmd(&format!("BF.{name}")),
-            Self::Table => cmd(&format!("IPRANGE.{name}")),
-        }
+    /// A missing key is an error, since a mistyped one would answer "no" to everything.
+    pub fn missing(&self, key: &[u8]) -> anyhow::Error {
+        let (key, Self { noun, maker, .. }) = (quoted(key), self);
+        anyhow!(
+            "there is no key {key}; check its name, make {noun} with `bloomrange {maker}`, or read \
+             it as empty with --allow-missing"
+        )
     }
 
-    fn noun(self) -> &'static str {
-        match self {
-            Self::Filter => "a Bloom filter",
-            Self::Table => "an IP range table",
-        }
+    pub fn wrong_type(&self, key: &[u8], type_name: &str) -> anyhow::Error {
+        let held = match [FILTER, TABLE].iter().find(|it| it.includes(type_name)) {
+            Some(subject) => subject.noun.to_owned(),
+            None => format!("a value of type {}", escaped(type_name)),
+        };
+        let (key, wanted) = (quoted(key), self.noun);
+        anyhow!("the key {key} holds {held}, not {wanted}; name another key, or delete that one")
+    }
+}
+
+/// `BF.INFO` for a Bloom filter's type and `INFO`, and so on.
+pub fn command_for(stored: &StoredType, name: &str) -> Cmd {
+    cmd(&format!("{}.{name}", stored.prefix))
+}
+
+/// The reply to a type's INFO command.
+pub struct Info(HashMap<String, Value>);
+
+impl Info {
+    /// `None` for a field that is absent or nil.
+    pub fn get<T: FromRedisValue>(&self, name: &str) -> Option<T> {
+        let value = self.0.get(name).filter(|value| **value != Value::Nil)?;
+        from_redis_value_ref(value).ok()
+    }
+}
+
+impl FromRedisValue for Info {
+    fn from_redis_value(reply: Value) -> Result<Self, ParsingError> {
+        HashMap::from_redis_value(reply).map(Self)
     }
 }
 
@@ -43,77 +82,80 @@ pub struct TableInfo {
     pub ranges: u64,
     pub expiring: u64,
     pub bytes: u64,
+    pub fields: Vec<Vec<u8>>,
 }
 
 impl Server {
-    /// The reply of TYPE, or `None` where there is no such key.
+    /// The reply to TYPE, or `None` where there is no such key.
     pub fn type_of(&mut self, key: &[u8]) -> Result<Option<String>> {
-        let name: String = self.call(cmd("TYPE").arg(key))?;
-        Ok((name != "none").then_some(name))
+        Ok(self.types_of(&[key])?.remove(0))
     }
 
-    /// Whether the key exists. It is an error if it holds something else.
-    pub fn holds(&mut self, key: &[u8], kind: Kind) -> Result<bool> {
-        let Some(name) = self.type_of(key)? else {
-            return Ok(false);
-        };
-        let held = match Kind::of(&name) {
-            Some(held) if held == kind => return Ok(true),
-            Some(held) => held.noun().to_owned(),
-            None => format!("a value of type {}", escaped(name)),
-        };
-        let (key, wanted) = (quoted(key), kind.noun());
-        bail!("the key {key} holds {held}, not {wanted}; name another key, or delete that one")
+    pub fn types_of(&mut self, keys: &[impl AsRef<[u8]>]) -> Result<Vec<Option<String>>> {
+        let request = |key: &[u8]| Request::read(cmd("TYPE").arg(key));
+        let requests: Vec<_> = keys.iter().map(AsRef::as_ref).map(request).collect();
+        let replies = self.run_all(&requests)?.into_iter();
+        let names = replies.map(|reply| self.convert::<String>(reply.value?));
+        let present = |name: String| (name != "none").then_some(name);
+        names.map(|name| name.map(present)).collect()
     }
 
-    /// Fails unless the key holds that kind, since a mistyped key would answer "no" to everything.
-    pub fn require(&mut self, key: &[u8], kind: Kind) -> Result<()> {
-        if self.holds(key, kind)? {
-            return Ok(());
+    /// Whether the key exists. It is an error if it holds something else, or the module is missing.
+    pub fn holds(&mut self, key: &[u8], subject: &Subject) -> Result<bool> {
+        let held = self.type_of(key)?;
+        self.judge_type(key, held, subject)
+    }
+
+    /// [`Server::holds`], given the key's type.
+    pub fn judge_type(
+        &mut self,
+        key: &[u8],
+        held: Option<String>,
+        subject: &Subject,
+    ) -> Result<bool> {
+        match held {
+            Some(name) if subject.includes(&name) => Ok(true),
+            Some(name) => Err(subject.wrong_type(key, &name)),
+            None => {
+                let card = format!("{}.CARD", subject.prefix);
+                match self.call::<Value>(cmd(&card).arg(key)) {
+                    // Somebody has just made the key, but the module is there.
+                    Err(error) if refusal(&error).is_some_and(|it| it.code == "WRONGTYPE") => {
+                        Ok(false)
+                    }
+                    reply => reply.map(|_| false),
+                }
+            }
         }
-        // A missing module is the deeper cause, and any of its commands shows that.
-        self.call::<Value>(kind.command("CARD").arg(key))?;
-        let maker = match kind {
-            Kind::Filter => "add",
-            Kind::Table => "import",
-        };
-        let (key, noun) = (quoted(key), kind.noun());
-        bail!("there is no key {key}; check its name, or make {noun} with `bloomrange {maker}`")
     }
 
     pub fn table_info(&mut self, key: &[u8]) -> Result<TableInfo> {
-        let info: HashMap<String, Value> = self.call(cmd("IPRANGE.INFO").arg(key))?;
-        let number = |name: &str| {
-            let value = info
-                .get(name)
-                .and_then(|value| from_redis_value_ref::<u64>(value).ok());
-            value.ok_or_else(|| self.unexpected_reply())
+        let info: Info = self.call(cmd("IPRANGE.INFO").arg(key))?;
+        let read = || {
+            Some(TableInfo {
+                ranges: info.get("ranges")?,
+                expiring: info.get("expiring-ranges")?,
+                bytes: info.get("memory")?,
+                fields: info.get("fields")?,
+            })
         };
-        Ok(TableInfo {
-            ranges: number("ipv4-ranges")? + number("ipv6-ranges")?,
-            expiring: number("expiring-ranges")?,
-            bytes: number("memory")?,
-        })
-    }
-
-    /// The filter's window in seconds, if it has one.
-    pub fn filter_window(&mut self, key: &[u8]) -> Result<Option<u64>> {
-        let info: HashMap<String, Value> = self.call(cmd("BF.INFO").arg(key).arg("FULL"))?;
-        Ok(info
-            .get("Window")
-            .and_then(|seconds| from_redis_value_ref(seconds).ok()))
+        read().ok_or_else(|| self.unexpected_reply())
     }
 
     /// Hands each chunk of a key, with its cursor, to `take`.
-    pub fn dump(
+    pub fn dump_chunks(
         &mut self,
         key: &[u8],
-        kind: Kind,
+        stored: &StoredType,
         mut take: impl FnMut(i64, &[u8]) -> Result<()>,
     ) -> Result<()> {
-        let mut cursor = 0;
+        let (mut cursor, failovers) = (0, self.failovers());
         loop {
-            let (next, chunk) = self.call(kind.command("SCANDUMP").arg(key).arg(cursor))?;
+            let (next, chunk) = self.call(command_for(stored, "SCANDUMP").arg(key).arg(cursor))?;
+            // RedisBloom's cursors are plain offsets, which another node would take.
+            if cursor != 0 && self.failovers() != failovers {
+                bail!("the primary changed while {} was fetched", quoted(key));
+            }
             cursor = next;
             match chunk {
                 _ if cursor == 0 => return Ok(()),
@@ -123,54 +165,32 @@ impl Server {
         }
     }
 
-    /// The keys that match, on every primary of a cluster.
-    pub fn keys_matching(&mut self, pattern: &[u8]) -> Result<BTreeSet<Vec<u8>>> {
-        let mut keys = BTreeSet::new();
-        for node in self.primaries()? {
-            self.home = node;
+    /// Hands each page of the keys that match to `take`, on every primary of a cluster.
+    pub fn scan(
+        &mut self,
+        pattern: &[u8],
+        mut take: impl FnMut(&mut Self, Vec<Vec<u8>>) -> Result<()>,
+    ) -> Result<()> {
+        let primaries = self.routes.primaries(&mut self.pool);
+        for (slot, _) in primaries.context("cannot list the cluster's nodes")? {
+            // A cursor means nothing to another node, so the scan starts again on a new one.
+            let mut scanning = (self.routes.node(slot).clone(), self.failovers());
             let mut cursor = 0u64;
             loop {
                 let mut scan = cmd("SCAN");
-                scan.arg(cursor)
-                    .arg("MATCH")
-                    .arg(pattern)
-                    .arg("COUNT")
-                    .arg(1000);
-                let found: Vec<Vec<u8>>;
-                (cursor, found) = self.call(&scan)?;
-                keys.extend(found);
-                if cursor == 0 {
+                scan.arg(cursor).arg("MATCH").arg(pattern);
+                let scan = Request::read(scan.arg("COUNT").arg(1000));
+                let keys;
+                (cursor, keys) = self.run(&Request { slot, ..scan })?;
+                let answered = (self.last_route.0.clone(), self.failovers());
+                take(self, keys)?;
+                if answered != scanning {
+                    (scanning, cursor) = (answered, 0);
+                } else if cursor == 0 {
                     break;
                 }
             }
         }
-        Ok(keys)
-    }
-
-    fn primaries(&mut self) -> Result<Vec<ConnectionAddr>> {
-        // HELLO needs no permission, where INFO and CLUSTER do.
-        let hello: HashMap<String, Value> = match self.call(cmd("HELLO").arg(2)) {
-            Err(error) if error.is::<Refusal>() => HashMap::new(),
-            hello => hello?,
-        };
-        if hello.get("mode") != Some(&Value::BulkString(b"cluster".into())) {
-            return Ok(vec![self.home.clone()]);
-        }
-        let mut primaries = Vec::new();
-        for slots in self.call::<Vec<Value>>(cmd("CLUSTER").arg("SLOTS"))? {
-            let primary = slots
-                .as_sequence()
-                .and_then(|slots| slots.get(2)?.as_sequence()?.get(..2));
-            let Some([host, Value::Int(port)]) = primary else {
-                return Err(self.unexpected_reply());
-            };
-            let host: Option<String> = from_redis_value_ref(host)?;
-            let named = format!("{}:{port}", host.unwrap_or_default());
-            let node = self.endpoint.node(&self.home, &named)?;
-            if !primaries.contains(&node) {
-                primaries.push(node);
-            }
-        }
-        Ok(primaries)
+        Ok(())
     }
 }

@@ -1,13 +1,15 @@
 //! Building a value under a temporary key, and swapping it in.
 
-use anyhow::{Result, bail, ensure};
-use crc16::{State, XMODEM};
-use redis::{Value, cmd};
+use anyhow::{Result, ensure};
+use bloomrange_base::catalog::StoredType;
+use bloomrange_import::show::quoted;
+use redis::{Cmd, Value, cmd};
 
-use super::{Kind, Request, Retries, Server};
-use crate::show::quoted;
-
-const SLOTS: u16 = 16_384;
+use super::client::Server;
+use super::keys::command_for;
+use super::pool::Ticket;
+use super::request::{Request, slot_of_whole};
+use super::retries::Retries;
 
 const MARK: &str = ":bloomrange-tmp:";
 
@@ -24,13 +26,12 @@ pub fn is_staged(key: &[u8]) -> bool {
 /// A hash tag in the key stays the tag. Without one, the slot is a CRC of the whole name, which is
 /// linear, so an ending can be found that brings it back to the key's.
 fn temporary_name(key: &[u8]) -> Vec<u8> {
-    let slot = |bytes: &[u8]| State::<XMODEM>::calculate(bytes) % SLOTS;
     let letters = || [(); 6].map(|()| fastrand::alphanumeric() as u8);
     let start = [key, MARK.as_bytes(), &letters()].concat();
-    let wanted = slot(key) ^ slot(&[&start[..], &[0; 6]].concat());
+    let wanted = slot_of_whole(key) ^ slot_of_whole(&[&start[..], &[0; 6]].concat());
     loop {
         let ending = letters();
-        if slot(&ending) == wanted {
+        if slot_of_whole(&ending) == wanted {
             return [&start[..], &ending].concat();
         }
     }
@@ -41,51 +42,45 @@ pub struct Staged<'a> {
     pub server: &'a mut Server,
     pub name: Vec<u8>,
     key: &'a [u8],
-    kind: Kind,
     /// The chunk that the server is working on while the next is made.
-    in_flight: Option<Request>,
+    in_flight: Option<(Ticket, Request)>,
     exists: bool,
 }
 
 impl<'a> Staged<'a> {
-    pub fn new(server: &'a mut Server, key: &'a [u8], kind: Kind) -> Self {
+    pub fn new(server: &'a mut Server, key: &'a [u8]) -> Self {
         Self {
             server,
             name: temporary_name(key),
             key,
-            kind,
             in_flight: None,
             exists: false,
         }
     }
 
-    /// Sends a chunk and renews the key's TTL in one transaction, so it is never without one.
-    pub fn load(&mut self, cursor: i64, chunk: &[u8]) -> Result<()> {
-        let request = Request::atomic(&[
-            self.kind
-                .command("LOADCHUNK")
-                .arg(&self.name)
-                .arg(cursor)
-                .arg(chunk),
-            cmd("EXPIRE").arg(&self.name).arg(LIFETIME_SECONDS),
-        ]);
-        self.await_chunks()?;
+    pub fn load_chunk(&mut self, stored: &StoredType, cursor: i64, chunk: &[u8]) -> Result<()> {
+        let mut load = command_for(stored, "LOADCHUNK");
+        self.write(load.arg(&self.name).arg(cursor).arg(chunk))
+    }
+
+    /// Sends a command for the temporary key and renews its TTL in one transaction, so that it is
+    /// never without one.
+    pub fn write(&mut self, command: &Cmd) -> Result<()> {
+        let renew = cmd("EXPIRE").arg(&self.name).arg(LIFETIME_SECONDS).take();
+        let request = Request::transaction(self.key, [command, &renew]);
+        self.await_writes()?;
         self.exists = true;
-        self.server.send(&request)?;
-        self.in_flight = Some(request);
+        self.in_flight = Some((self.server.send(&request), request));
         Ok(())
     }
 
-    pub fn await_chunks(&mut self) -> Result<()> {
-        if let Some(request) = self.in_flight.take() {
-            let mut replies = self.server.receive(&request)?;
-            if replies == Value::Nil {
+    pub fn await_writes(&mut self) -> Result<()> {
+        if let Some((ticket, request)) = self.in_flight.take() {
+            match self.server.receive(ticket, &request).value? {
                 // An earlier swap that was redirected left a WATCH here, which this EXEC has cleared.
-                replies = self.server.exchange(&request)?;
-            }
-            replies
-                .extract_error()
-                .map_err(|error| self.server.explain(&error))?;
+                Value::Nil => self.server.run::<Value>(&request)?,
+                replies => self.server.convert(replies)?,
+            };
         }
         Ok(())
     }
@@ -99,38 +94,44 @@ impl<'a> Staged<'a> {
         ttl_ms: Option<u64>,
         guard: Option<impl Fn(&mut Server) -> Result<()>>,
     ) -> Result<()> {
-        self.await_chunks()?;
-        let (name, key) = (&self.name, self.key);
+        self.await_writes()?;
+        let (server, name, key) = (&mut *self.server, &self.name, self.key);
         let lifetime = match ttl_ms {
             Some(ttl) => cmd("PEXPIRE").arg(key).arg(ttl).take(),
             None => cmd("PERSIST").arg(key).take(),
         };
         // RENAME alone would free the old value on the server's main thread.
-        let swap = Request::atomic(&[
-            cmd("UNLINK").arg(key),
-            cmd("RENAME").arg(name).arg(key),
-            &lifetime,
-        ]);
-        let mut retries = Retries::start();
+        let unlink = cmd("UNLINK").arg(key).take();
+        let rename = cmd("RENAME").arg(name).arg(key).take();
+        let swap = Request::transaction(key, [&unlink, &rename, &lifetime]);
+        let mut retries = Retries::default();
         loop {
             // Were the new value evicted or expired, RENAME would fail after UNLINK had run.
-            self.server.call::<()>(cmd("WATCH").arg(name))?;
+            server.call::<()>(cmd("WATCH").arg(name))?;
+            let watching = (server.last_route.clone(), server.pool.losses);
             if let Some(guard) = &guard {
-                self.server.call::<()>(cmd("WATCH").arg(key))?;
-                guard(self.server)?;
+                server.call::<()>(cmd("WATCH").arg(key))?;
+                guard(server)?;
             }
             ensure!(
-                self.server.type_of(name)?.is_some(),
+                server.type_of(name)?.is_some() && !server.has_doubtful_writes(),
                 "the new value was evicted or deleted before the swap; nothing was changed"
             );
-            // Sent once, to the node that has just answered: another would not be watching.
-            self.server.write(&swap)?;
-            match self.server.read(&swap)?.and_then(Value::extract_error) {
-                Ok(Value::Nil) if retries.another() => {}
-                Ok(Value::Nil) => bail!("{} keeps changing, so it was not replaced", quoted(key)),
-                Ok(_) => break,
-                Err(error) => self.server.prepare_retry(&error, &mut retries)?,
+            // Sent once, on the connection that is watching, and never on another.
+            if watching == (server.last_route.clone(), server.pool.losses) {
+                let ((node, asking), _) = watching;
+                let ticket = server.pool.send(&node, asking, &swap);
+                match server.pool.receive(ticket) {
+                    Ok(Value::Nil) => {}
+                    Ok(replies) => break server.convert::<()>(replies)?,
+                    Err(error) => drop(server.prepare_retry(error, &swap, &mut retries)?),
+                }
             }
+            ensure!(
+                retries.another(),
+                "{} keeps changing, so it was not replaced",
+                quoted(key)
+            );
         }
         self.exists = false;
         Ok(())
@@ -140,10 +141,13 @@ impl<'a> Staged<'a> {
 impl Drop for Staged<'_> {
     fn drop(&mut self) {
         // If these fail too, the TTL removes the key.
-        if self.exists {
-            let _ = self.await_chunks();
-            let _ = self.server.call::<()>(cmd("UNLINK").arg(&self.name));
-            let _ = self.server.call::<()>(&cmd("UNWATCH"));
+        if self.exists && self.server.pool.failed.is_empty() {
+            let _ = self.await_writes();
+            let unwatch = Request::read(&cmd("UNWATCH")).at(self.key);
+            let _ = self
+                .server
+                .run::<()>(&Request::write(cmd("UNLINK").arg(&self.name)));
+            let _ = self.server.run::<()>(&unwatch);
         }
     }
 }

@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bloomrange_import::{FIELDS, FIELDS_BASE64};
-use bloomrange_iptable::Field;
-pub use bloomrange_iptable::{EXPIRES_AT_FIELD as EXPIRES_AT, RANGE_FIELD as RANGE};
+use bloomrange_iptable::{EXPIRES_AT_FIELD, Field, RANGE_FIELD};
 
 /// Writes the members of the object, without its braces.
 pub fn write_members<'a>(
@@ -14,10 +13,10 @@ pub fn write_members<'a>(
     expires_at: Option<u64>,
     fields: impl Iterator<Item = Field<'a>> + Clone,
 ) -> io::Result<()> {
-    write_key(out, RANGE)?;
+    write_key(out, RANGE_FIELD)?;
     write_text(out, &String::from_utf8_lossy(range))?;
     if let Some(time) = expires_at {
-        write!(out, ",\"{EXPIRES_AT}\":{time}")?;
+        write!(out, ",\"{EXPIRES_AT_FIELD}\":{time}")?;
     }
     let is_text = |bytes: &[u8]| str::from_utf8(bytes).is_ok();
     let all_text = fields

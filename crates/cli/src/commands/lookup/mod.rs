@@ -1,0 +1,9 @@
+//! `lookup`.
+
+mod columns;
+mod records;
+mod rows;
+mod run;
+mod tables;
+
+pub use run::run;
