@@ -33,6 +33,7 @@ fn shards_spread_over_a_cluster_and_are_followed_through_a_reshard() {
     let cluster = Cluster::start(&Config::default(), 3);
     let [first, second, third] = [0, 1, 2].map(|index| &cluster.primaries[index]);
     run(first, ADD, &items(0..100_000)).says("100,000 new");
+    run(first, "add {tag} --shards 6", "").says("the nodes hold from 0 to 6 of the shards");
     let moving: Vec<String> = first.client().get("KEYS seen:*");
     assert!((6..=10).contains(&moving.len()), "{moving:?}");
     thread::scope(|scope| {
@@ -44,7 +45,7 @@ fn shards_spread_over_a_cluster_and_are_followed_through_a_reshard() {
         run(third, "add seen", &items(50_000..300_000)).says("200,000 new");
     });
     assert!(run(first, "check seen", &items(0..310_000)).ok() == items(0..300_000));
-    let status = run(second, "status", "");
+    let status = run(second, "status seen*", "");
     assert_eq!(status.says("300,000").ok().lines().count(), 2);
     assert!(!status.ok().contains("outgrown"));
 
@@ -58,8 +59,8 @@ fn shards_spread_over_a_cluster_and_are_followed_through_a_reshard() {
         copy.pipe("check seen --missing", items(0..300_001)).ok(),
         "item:300000\n"
     );
-    run(first, &format!("copy * --to {to}"), "").fails_with("add --replace");
-    run(first, &format!("copy * --replace --to {to}"), "").says("Copied 1 key");
+    run(first, &format!("copy seen* --to {to}"), "").fails_with("add --replace");
+    run(first, &format!("copy seen* --replace --to {to}"), "").says("Copied 1 key");
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! A table in this process, put together from its chunks, and the names of a table's fields.
 
 use anyhow::{Context, Result, bail};
+use bloomrange_base::Unlimited;
 use bloomrange_import::show::{listed, quoted};
-use bloomrange_iptable::{Built, Limits, Stored, Table};
+use bloomrange_iptable::{Built, Stored, Table};
 
 #[derive(Default)]
 pub struct LocalTable(Option<Stored>);
@@ -16,16 +17,10 @@ impl LocalTable {
         Ok(table)
     }
 
-    pub fn load_chunk(&mut self, cursor: i64, chunk: &[u8]) -> Result<()> {
+    pub fn load_chunk(&mut self, cursor: u64, chunk: &[u8]) -> Result<()> {
         match &mut self.0 {
-            Some(stored) => stored.load_chunk(Some(cursor), chunk, &Limits::STORED)?,
-            None => {
-                self.0 = Some(Stored::from_first_chunk(
-                    Some(cursor),
-                    chunk,
-                    &Limits::STORED,
-                )?)
-            }
+            Some(stored) => stored.load_chunk(Some(cursor), chunk, &Unlimited)?,
+            None => self.0 = Some(Stored::from_first_chunk(Some(cursor), chunk, &Unlimited)?),
         }
         Ok(())
     }

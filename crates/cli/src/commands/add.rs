@@ -93,12 +93,13 @@ fn open_or_create(server: &mut Server, key: &[u8], args: &Add) -> Result<Filter>
         }
         None => {
             NewFilter::new(args).create(server, key)?;
-            if args.shards > Some(1) && server.is_cluster() && key.contains(&b'}') {
-                message("Note: a hash tag in the key's name puts all its shards on one node");
-            }
             let filter = Filter::open(server, key)?;
+            let filter = filter
+                .with_context(|| format!("{name} was deleted or evicted as soon as it was made"))?;
+            if filter.is_sharded() {
+                note_uneven_spread(server, &filter);
+            }
             filter
-                .with_context(|| format!("{name} was deleted or evicted as soon as it was made"))?
         }
     };
     if let Some(wanted) = args.window {
@@ -117,6 +118,20 @@ fn open_or_create(server: &mut Server, key: &[u8], args: &Add) -> Result<Filter>
         bail!("{name} exists with {shards}; drop --shards, or name another key");
     }
     Ok(filter)
+}
+
+/// A shard's slot follows from its name, so chance may favour a node.
+fn note_uneven_spread(server: &mut Server, filter: &Filter) {
+    let keys: Vec<_> = filter.shards.iter().map(|shard| &shard.key[..]).collect();
+    let counts = server.count_by_primary(&keys).unwrap_or_default();
+    if let Some((&fewest, &most)) = counts.iter().min().zip(counts.iter().max())
+        && most * 100 > fewest * 115
+    {
+        message(format_args!(
+            "Note: the nodes hold from {fewest} to {most} of the shards. To even that out, move \
+             some shards' slots, or start again with more shards and no hash tag in the name"
+        ));
+    }
 }
 
 struct Adder {

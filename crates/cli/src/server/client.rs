@@ -138,10 +138,6 @@ impl Server {
         anyhow!("{} gave a reply of an unexpected shape", self.last_route.0)
     }
 
-    pub fn is_cluster(&self) -> bool {
-        self.pool.is_cluster
-    }
-
     pub fn can_fail_over(&self) -> bool {
         self.pool.can_fail_over()
     }

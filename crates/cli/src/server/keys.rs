@@ -9,7 +9,7 @@ use redis::{Cmd, FromRedisValue, ParsingError, Value, cmd, from_redis_value_ref}
 
 use super::client::Server;
 use super::errors::refusal;
-use super::request::Request;
+use super::request::{Request, slot_of};
 
 /// What a subcommand works on: the stored types whose commands have one prefix.
 pub struct Subject {
@@ -147,7 +147,7 @@ impl Server {
         &mut self,
         key: &[u8],
         stored: &StoredType,
-        mut take: impl FnMut(i64, &[u8]) -> Result<()>,
+        mut take: impl FnMut(u64, &[u8]) -> Result<()>,
     ) -> Result<()> {
         let (mut cursor, failovers) = (0, self.failovers());
         loop {
@@ -163,6 +163,14 @@ impl Server {
                 _ => return Err(self.unexpected_reply()),
             }
         }
+    }
+
+    /// How many of the keys each primary has.
+    pub fn count_by_primary(&mut self, keys: &[&[u8]]) -> Result<Vec<usize>> {
+        let primaries = self.routes.primaries(&mut self.pool)?;
+        let node_of = |key: &&[u8]| self.routes.node(slot_of(key));
+        let count = |(_, node)| keys.iter().filter(|key| *node_of(key) == node).count();
+        Ok(primaries.into_iter().map(count).collect())
     }
 
     /// Hands each page of the keys that match to `take`, on every primary of a cluster.

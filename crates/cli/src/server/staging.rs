@@ -58,7 +58,7 @@ impl<'a> Staged<'a> {
         }
     }
 
-    pub fn load_chunk(&mut self, stored: &StoredType, cursor: i64, chunk: &[u8]) -> Result<()> {
+    pub fn load_chunk(&mut self, stored: &StoredType, cursor: u64, chunk: &[u8]) -> Result<()> {
         let mut load = command_for(stored, "LOADCHUNK");
         self.write(load.arg(&self.name).arg(cursor).arg(chunk))
     }
