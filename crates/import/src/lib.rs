@@ -49,7 +49,7 @@
 mod columns;
 mod formats;
 mod importer;
-pub mod input;
+mod input;
 mod memory;
 mod options;
 mod report;

@@ -8,5 +8,3 @@ mod unpack;
 pub use open::{ProgressBars, each_file, each_source};
 pub use source::{Source, read_to_end};
 pub use unpack::unpack;
-
-pub use crate::text::Lines;
