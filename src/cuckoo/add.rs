@@ -7,9 +7,9 @@ use bloomrange_host::{Arg, Args, Change, Context, Part, Replay, Write};
 use bloomrange_sketches::cuckoo::syntax::{self, Dialect, Options};
 use bloomrange_sketches::cuckoo::{Adding, Filter, Outcome, Refusal};
 
-use super::create::create;
-use super::defaults;
+use super::create::{create, spec_for};
 use super::filters::{self, with_answers};
+use super::{defaults, hints};
 
 pub fn add<const ONLY_NEW: bool>(context: &mut Context, mut args: Args) -> Result {
     let ([name], mut outcome) = (args.required(), [Outcome::Refused]);
@@ -64,27 +64,33 @@ fn add_items(
     items: &[Arg],
     outcomes: &mut [Outcome],
 ) -> Result<Option<Refusal>> {
+    let leave_hint = hints::prefetch(name, items);
     context.write(name, |key, write| {
-        let mut change = Change::none();
+        let mut creation = None;
         let filter = if let Ok(Some(filter)) = key.get_mut::<Filter>() {
             filter
         } else {
             if filters::open::<Filter>(key)?.is_none() && options.no_create {
                 return Err(filters::NOT_FOUND.into());
             }
-            change = create(key, write, options)?;
+            creation = Some(create(key, write, spec_for(write, options))?);
             key.get_mut()?.ok_or(filters::NOT_FOUND)?
         };
+        leave_hint(filter);
         let rules = Adding {
             only_new,
             max_tables: defaults::max_tables(),
         };
         let refusal = filter.add(items, rules, &write.limit::<Filter>(), outcomes);
-        if outcomes.contains(&Outcome::Added) {
-            let is_plain = *options == Options::default() && refusal.is_none();
-            change = change.and(replay(write, is_plain, items, outcomes));
+        let is_plain = *options == Options::default() && refusal.is_none();
+        let addition = match outcomes.contains(&Outcome::Added) {
+            true => replay(write, is_plain, items, outcomes),
+            false => Change::none(),
+        };
+        match creation {
+            Some(creation) => Ok((creation.and(addition), refusal)),
+            None => Ok((addition, refusal)),
         }
-        Ok((change, refusal))
     })
 }
 

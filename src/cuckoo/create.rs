@@ -1,7 +1,7 @@
 //! Making a filter, by `CF.RESERVE` or by its first add.
 
 use bloomrange_base::Result;
-use bloomrange_host::{Args, Change, Context, KeyMut, OwnedArgs, Part, Replay, Write};
+use bloomrange_host::{Args, Call, Change, Context, KeyMut, OwnedArgs, Part, Replay, Write};
 use bloomrange_sketches::cuckoo::syntax::{self, Dialect, Options};
 use bloomrange_sketches::cuckoo::{Filter, Spec};
 
@@ -21,17 +21,20 @@ pub fn reserve(context: &mut Context, mut args: Args) -> Result {
     };
     context.write(name, |key, write| match filters::open::<Filter>(key)? {
         Some(_) => Err("ERR item exists".into()),
-        None => Ok((create(key, write, &options)?, ())),
+        None => Ok((create(key, write, options.spec(&defaults))?, ())),
     })?;
     context.reply_ok();
     Ok(())
 }
 
-/// Our own creations are replayed with their layout, so a replayed one without came from RedisBloom.
-pub fn create(key: &mut KeyMut, write: &Write, options: &Options) -> Result<Change> {
+/// For an add. Our own creations are replayed as `CF.RESERVE`, so a replayed one came from RedisBloom.
+pub fn spec_for(call: &Call, options: &Options) -> Spec {
     let mut defaults = defaults::current();
-    defaults.is_classic = defaults.is_classic || write.is_replayed();
-    let spec = options.spec(&defaults);
+    defaults.is_classic = defaults.is_classic || call.is_replayed();
+    options.spec(&defaults)
+}
+
+pub fn create(key: &mut KeyMut, write: &Write, spec: Spec) -> Result<Change> {
     let filter = Filter::new(spec, &write.limit::<Filter>())
         .map_err(|cause| format!("ERR Insufficient memory to create filter: {cause}"))?;
     key.set(filter);

@@ -6,11 +6,15 @@ use bloomrange_base::Result;
 use bloomrange_host::{Arg, Args, Change, Context, Replay, discard};
 use bloomrange_sketches::cuckoo::{Filter, Freed};
 
-use super::filters;
+use super::{filters, hints};
 
 pub fn del(context: &mut Context, mut args: Args) -> Result {
-    let [name, item] = args.required();
-    let delete = |filter: &mut Filter| filter.delete(item.bytes());
+    let ([name], items) = (args.required(), args.rest());
+    let leave_hint = hints::prefetch(name, items);
+    let delete = |filter: &mut Filter| {
+        leave_hint(filter);
+        filter.delete(items[0].bytes())
+    };
     let is_deleted = shrink(context, name, c"cf.del", delete)?.ok_or("Not found")?;
     context.reply_bool(is_deleted);
     Ok(())

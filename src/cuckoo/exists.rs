@@ -5,6 +5,7 @@ use bloomrange_host::{Arg, Args, Context};
 use bloomrange_sketches::cuckoo::Filter;
 
 use super::filters::{self, with_answers};
+use super::hints;
 
 pub fn exists(context: &mut Context, mut args: Args) -> Result {
     let ([name], mut found) = (args.required(), [false]);
@@ -25,16 +26,19 @@ pub fn mexists(context: &mut Context, mut args: Args) -> Result {
 
 #[inline]
 fn look_up(context: &Context, name: &Arg, items: &[Arg], found: &mut [bool]) -> Result {
+    let leave_hint = hints::prefetch(name, items);
     if let Some(filter) = filters::open::<Filter>(&context.read(name))? {
+        leave_hint(filter);
         filter.contains(items, found);
     }
     Ok(())
 }
 
 pub fn count(context: &mut Context, mut args: Args) -> Result {
-    let [name, item] = args.required();
+    let ([name], items) = (args.required(), args.rest());
+    let leave_hint = hints::prefetch(name, items);
     let key = context.read(name);
-    let filter = filters::open::<Filter>(&key)?;
-    context.reply_integer(filter.map_or(0, |filter| filter.count(item.bytes())));
+    let filter = filters::open::<Filter>(&key)?.inspect(|filter| leave_hint(filter));
+    context.reply_integer(filter.map_or(0, |filter| filter.count(items[0].bytes())));
     Ok(())
 }

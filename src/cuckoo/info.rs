@@ -18,7 +18,7 @@ pub fn info(context: &mut Context, mut args: Args) -> Result {
         c"nested"
     };
     let fields = [
-        (c"Size", count(filter.memory())),
+        (c"Size", count(filter.memory() + report.deferred_bytes)),
         (c"Number of buckets", count(report.buckets)),
         (c"Number of filters", count(report.tables)),
         (c"Number of items inserted", count(report.items)),

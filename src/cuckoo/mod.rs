@@ -9,6 +9,7 @@ mod delete;
 mod exists;
 #[path = "../filters.rs"]
 pub mod filters;
+mod hints;
 mod info;
 
 use bloomrange_base::upload::Upload;

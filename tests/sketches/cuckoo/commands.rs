@@ -11,6 +11,7 @@ fn a_default_filter_holds_one_percent_as_it_grows_and_shrinks_again() {
     client.run("CF.ADD seen first");
     let size = |client: &mut _| info::<u64>(client, "seen", "Size");
     let at_first = size(client);
+    assert!(client.info_number("bloomrange_cuckoo_filter_bytes") < 300);
     add(client, "seen", 0..30_000);
     assert_holds(client, "seen", 0..30_000);
     assert!(found(client, "seen", 30_000..130_000) < 1000);

@@ -21,6 +21,7 @@ mod batch;
 mod chunk_error;
 mod classic;
 mod filter;
+mod hint;
 mod layout;
 mod nested;
 mod report;
@@ -31,6 +32,7 @@ mod upload;
 
 pub use chunk_error::ChunkError;
 pub use filter::Filter;
+pub use hint::Hint;
 pub use layout::{Adding, Freed, Outcome, Refusal};
 pub use report::Report;
 pub use spec::{Kind, Spec};

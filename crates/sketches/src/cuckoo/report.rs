@@ -14,4 +14,6 @@ pub struct Report {
     pub max_iterations: u64,
     /// Of all tables. For a classic filter it is their slots, which it never quite fills.
     pub capacity: u64,
+    /// What a small filter has reserved, but allocates only once it has a few items.
+    pub deferred_bytes: u64,
 }

@@ -41,7 +41,7 @@ fn load(chunks: &[Chunk]) -> Filter {
 
 #[test]
 fn a_copy_equals_its_source_at_every_size() {
-    for (capacity, items) in [(100, 0), (100, 3000), (25_000_000, 100_000)] {
+    for (capacity, items) in [(1000, 0), (1000, 5), (100, 3000), (25_000_000, 100_000)] {
         for mut filter in [nested(capacity, 0.01, 2), classic(capacity, 2, 2)] {
             add_all(&mut filter, 0..items);
             if !filter.is_classic() {

@@ -80,8 +80,16 @@ fn a_nested_filter_loses_nothing_holds_its_rate_and_ends_as_small_as_it_began() 
             for copies_in_100 in [0, 30, 90] {
                 seed += 1;
                 let mut model = Model::new(nested(capacity, rate, expansion), seed);
-                let empty = model.filter.memory();
-                for size in [peak / 30, peak, peak / 2, peak / 20, peak / 3, peak / 100] {
+                let empty = size(&model.filter);
+                for size in [
+                    9,
+                    peak / 30,
+                    peak,
+                    peak / 2,
+                    peak / 20,
+                    peak / 3,
+                    peak / 100,
+                ] {
                     model.wander_to(size, copies_in_100);
                     model.check();
                     assert!(model.filter.error_rates().1 <= rate);
@@ -90,7 +98,7 @@ fn a_nested_filter_loses_nothing_holds_its_rate_and_ends_as_small_as_it_began() 
                     }
                 }
                 model.wander_to(0, copies_in_100);
-                assert_eq!(model.filter.memory(), empty, "seed {seed}");
+                assert_eq!(size(&model.filter), empty, "seed {seed}");
                 assert_eq!(found(&model.filter, seed << 32..model.next + 1), 0);
             }
         }

@@ -59,13 +59,26 @@ fn a_million_copies_take_a_counter_and_can_be_deleted_as_often() {
     for others in [0, 50, 100] {
         let mut filter = nested(100, 1e-4, 1);
         add_all(&mut filter, 0..others);
-        let before = filter.memory();
+        let before = size(&filter);
         add_all(&mut filter, repeat_n(7, 1_000_000));
-        assert_eq!(filter.memory(), before + 32);
+        assert_eq!(size(&filter), before + 32);
         assert_eq!(filter.count(&item(7)), 1_000_000 + u64::from(others > 0));
         delete_all(&mut filter, repeat_n(7, 1_000_000));
         assert_eq!(filter.count(&item(7)), u64::from(others > 0));
-        assert_eq!(filter.memory(), before);
+        assert_eq!(size(&filter), before);
+    }
+}
+
+#[test]
+fn a_default_filter_of_a_few_items_takes_a_few_hundred_bytes() {
+    let mut filter = nested(1024, 0.01, 1);
+    let reserved = size(&filter);
+    for count in 1..30 {
+        add_all(&mut filter, count - 1..count);
+        filter = reloaded(&filter);
+        assert_holds(&filter, 0..count);
+        assert_eq!(filter.memory() < 600, count <= 10);
+        assert_eq!(size(&filter), reserved);
     }
 }
 

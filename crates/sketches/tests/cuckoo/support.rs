@@ -81,6 +81,11 @@ pub fn assert_rate(filter: &Filter, rate: f64) {
     );
 }
 
+/// With the array that a small filter allocates only when it needs it.
+pub fn size(filter: &Filter) -> u64 {
+    filter.memory() + filter.report().deferred_bytes
+}
+
 pub fn saved(value: &impl Value) -> Vec<u8> {
     let mut bytes = Vec::new();
     value.save(&mut bytes);

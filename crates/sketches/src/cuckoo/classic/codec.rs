@@ -36,7 +36,7 @@ pub fn save(filter: &Classic, rdb: &mut impl RdbWriter) {
         rdb.unsigned(field);
     }
     for table in &filter.tables {
-        rdb.unsigned(table.buckets);
+        rdb.unsigned(table.locator.buckets);
         rdb.bytes(&table.slots);
     }
 }
@@ -65,7 +65,8 @@ pub fn load(
     for place in 0..count as usize {
         limit.admit(held, geometry.bytes_at(place))?;
         let (buckets, table) = (rdb.unsigned()?, geometry.table(place, rdb.bytes()?));
-        if (buckets, table.slots.len() as u64) != (table.buckets, geometry.bytes_at(place)) {
+        if (buckets, table.slots.len() as u64) != (table.locator.buckets, geometry.bytes_at(place))
+        {
             return Err("a table of the cuckoo filter has the wrong size".into());
         }
         held += geometry.bytes_at(place);

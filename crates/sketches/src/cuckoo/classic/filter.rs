@@ -3,15 +3,12 @@
 use std::cell::Cell;
 
 use bloomrange_base::{Limit, NoMemory, zeroed};
-use murmur2::murmur64a;
 
-use super::table::{Hash, Table};
+use super::table::{FINGERPRINTS, Hash, Locator, Table};
 use crate::cuckoo::batch;
 use crate::cuckoo::layout::{Adding, Freed, Layout, Refusal, drop_newest, resize, try_copy};
 use crate::cuckoo::report::Report;
 use crate::cuckoo::spec::Spec;
-
-const FINGERPRINTS: u64 = 255;
 
 /// What fixes the size of every table.
 #[derive(Clone, Copy)]
@@ -34,11 +31,11 @@ impl Geometry {
     }
 
     pub fn table(self, place: usize, slots: Box<[u8]>) -> Table {
-        Table {
-            slots,
+        let locator = Locator {
             buckets: self.buckets_at(place),
             bucket_size: self.bucket_size.into(),
-        }
+        };
+        Table { slots, locator }
     }
 
     /// The empty tables at these places, beside `held` bytes.
@@ -49,7 +46,8 @@ impl Geometry {
         limit: &impl Limit,
     ) -> Result<Vec<Table>, NoMemory> {
         let sizes = places.clone().map(|place| self.bytes_at(place));
-        limit.admit(held, sizes.fold(0, u64::saturating_add))?;
+        let structs = (places.len() * size_of::<Table>()) as u64;
+        limit.admit(held, sizes.fold(structs, u64::saturating_add))?;
         let mut tables = Vec::with_capacity(places.len());
         for place in places {
             limit.admit_string(self.bytes_at(place))?;
@@ -77,11 +75,7 @@ impl Layout for Classic {
 
     #[inline(always)]
     fn hash(&self, item: &[u8]) -> Hash {
-        let position = murmur64a(item, 0);
-        Hash {
-            position,
-            fingerprint: (position % FINGERPRINTS + 1) as u8,
-        }
+        Hash::of(item)
     }
 
     #[inline(always)]
@@ -227,6 +221,7 @@ impl Classic {
             expansion: self.geometry.expansion.into(),
             max_iterations: self.max_iterations.into(),
             capacity: self.slots,
+            deferred_bytes: 0,
         }
     }
 }

@@ -5,3 +5,4 @@ mod filter;
 mod table;
 
 pub use filter::Classic;
+pub use table::Locator;

@@ -1,9 +1,11 @@
 //! One table: a power of two of buckets, each of one-byte slots. A slot of 0 is free.
 
 use bloomrange_base::prefetch;
+use murmur2::murmur64a;
 
 use crate::cuckoo::layout;
 
+pub const FINGERPRINTS: u64 = 255;
 /// The most usual bucket size, which has a path without loops.
 const PAIR: usize = 2;
 
@@ -18,13 +20,52 @@ pub struct Hash {
 pub struct Probe {
     bucket: usize,
     partner: usize,
-    pub fingerprint: u8,
+    fingerprint: u8,
+}
+
+impl Hash {
+    #[inline(always)]
+    pub fn of(item: &[u8]) -> Self {
+        let position = murmur64a(item, 0);
+        Self {
+            position,
+            fingerprint: (position % FINGERPRINTS + 1) as u8,
+        }
+    }
+}
+
+/// All that it takes to find an item's buckets.
+#[derive(Clone, Copy)]
+pub struct Locator {
+    pub buckets: u64,
+    pub bucket_size: usize,
+}
+
+impl Locator {
+    #[inline]
+    pub fn offsets(self, item: &[u8]) -> [usize; 2] {
+        let probe = self.probe(Hash::of(item));
+        [probe.bucket, probe.partner]
+    }
+
+    #[inline(always)]
+    fn probe(self, hash: Hash) -> Probe {
+        Probe {
+            bucket: self.offset(hash.position),
+            partner: self.offset(partner(hash.position, hash.fingerprint)),
+            fingerprint: hash.fingerprint,
+        }
+    }
+
+    #[inline(always)]
+    fn offset(self, position: u64) -> usize {
+        (position & (self.buckets - 1)) as usize * self.bucket_size
+    }
 }
 
 pub struct Table {
     pub slots: Box<[u8]>,
-    pub buckets: u64,
-    pub bucket_size: usize,
+    pub locator: Locator,
 }
 
 impl layout::Table for Table {
@@ -33,11 +74,7 @@ impl layout::Table for Table {
 
     #[inline(always)]
     fn probe(&self, hash: Hash) -> Probe {
-        Probe {
-            bucket: self.offset(hash.position),
-            partner: self.offset(partner(hash.position, hash.fingerprint)),
-            fingerprint: hash.fingerprint,
-        }
+        self.locator.probe(hash)
     }
 
     #[inline(always)]
@@ -48,7 +85,7 @@ impl layout::Table for Table {
 
     #[inline(always)]
     fn holds(&self, probe: Probe) -> bool {
-        if self.bucket_size == PAIR {
+        if self.locator.bucket_size == PAIR {
             return self.pair_matches(probe, probe.fingerprint) != 0;
         }
         self.search(probe, probe.fingerprint).is_some()
@@ -84,21 +121,21 @@ impl Table {
     pub fn evict(&mut self, hash: Hash, max_iterations: u16) -> bool {
         let (mut position, mut held) = (hash.position, hash.fingerprint);
         let places = (0..max_iterations).map({
-            let size = self.bucket_size as u16;
+            let size = self.locator.bucket_size as u16;
             move |step| usize::from(step % size)
         });
         for place in places.clone() {
-            let slot = self.offset(position) + place;
+            let slot = self.locator.offset(position) + place;
             std::mem::swap(&mut held, &mut self.slots[slot]);
             position = partner(position, held);
-            if let Some(free) = self.search_bucket(self.offset(position), 0) {
+            if let Some(free) = self.search_bucket(self.locator.offset(position), 0) {
                 self.slots[free] = held;
                 return true;
             }
         }
         for place in places.rev() {
             position = partner(position, held);
-            let slot = self.offset(position) + place;
+            let slot = self.locator.offset(position) + place;
             std::mem::swap(&mut held, &mut self.slots[slot]);
         }
         false
@@ -114,7 +151,7 @@ impl Table {
             }
             for (offset, slot) in (start..).zip(slots).filter(|(_, slot)| **slot != 0) {
                 let hash = Hash {
-                    position: (offset / self.bucket_size) as u64,
+                    position: (offset / self.locator.bucket_size) as u64,
                     fingerprint: *slot,
                 };
                 if older.iter_mut().any(|table| table.take_in(hash)) {
@@ -136,7 +173,7 @@ impl Table {
 
     #[inline(always)]
     fn search(&self, probe: Probe, value: u8) -> Option<usize> {
-        if self.bucket_size == PAIR {
+        if self.locator.bucket_size == PAIR {
             let place = self.pair_matches(probe, value).trailing_zeros() as usize / 8;
             let bucket = std::hint::select_unpredictable(place < PAIR, probe.bucket, probe.partner);
             return (place < 2 * PAIR).then_some(bucket + place % PAIR);
@@ -171,11 +208,6 @@ impl Table {
 
     #[inline(always)]
     fn bucket(&self, offset: usize) -> &[u8] {
-        &self.slots[offset..offset + self.bucket_size]
-    }
-
-    #[inline(always)]
-    fn offset(&self, position: u64) -> usize {
-        (position & (self.buckets - 1)) as usize * self.bucket_size
+        &self.slots[offset..offset + self.locator.bucket_size]
     }
 }

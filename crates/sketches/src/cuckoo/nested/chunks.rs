@@ -4,10 +4,10 @@
 //!
 //! ```text
 //! first:  "brcuck", u16 version, u32 stamp, f64 error rate, u64 capacity, u8 doublings, u64 items,
-//!         u64 deletes, u64 sweep, u64 records, u16 tables, u64 entries of each table,
-//!         then the stream's first 15 MiB
+//!         u64 deletes, u64 sweep, u64 records, u16 tables, u8 1 if the first table is bare,
+//!         u64 entries of each table, then the stream's first 15 MiB
 //! later:  u32 stamp, u64 offset, the stream's next 15 MiB
-//! stream: the records in ascending order, then each table's slots
+//! stream: the records in ascending order, then each table's slots, unless it is bare
 //! record: u16 table, u16 0 for the stash or 1 for a counter, u32 bucket, u64 fingerprint, u64 count
 //! ```
 //!
@@ -48,7 +48,10 @@ pub struct Dump {
 
 impl Dump {
     fn new(filter: &Nested, stamp: u32, records: u64) -> Self {
-        let slots = filter.tables.iter().map(|table| table.shape.bytes());
+        let slots = filter
+            .tables
+            .iter()
+            .map(|table| table.slots.bytes.len() as u64);
         Self {
             stamp,
             records,
@@ -104,7 +107,7 @@ pub fn scan(filter: &Nested, cursor: u64) -> Result<Option<Chunk>, ChunkError> {
 
 /// The chunks that carry the stream as far as `end`.
 pub fn up_to(filter: &Nested, dump: Dump, end: u64) -> impl Iterator<Item = Chunk> {
-    ((0..end.min(dump.length)).step_by(CHUNK_BYTES as usize))
+    ((0..end.min(dump.length).max(1)).step_by(CHUNK_BYTES as usize))
         .map(move |offset| chunk(filter, dump, offset))
 }
 
@@ -121,6 +124,7 @@ fn header(filter: &Nested, dump: Dump, more: usize) -> Vec<u8> {
         out.extend(field.to_le_bytes());
     }
     out.extend((filter.tables.len() as u16).to_le_bytes());
+    out.push(filter.tables[0].is_bare().into());
     for table in &filter.tables {
         out.extend(table.entries.to_le_bytes());
     }
@@ -202,6 +206,11 @@ pub fn begin(
         shapes.push(Shape::next(shapes.iter().copied(), error_rate, doublings).ok_or(Damaged)?);
     }
     let mut filter = Nested::empty(&shapes, error_rate, doublings, limit)?;
+    match (reader.u8()?, filter.tables[0].is_bare()) {
+        (0, true) => filter.tables[0].furnish(),
+        (0, false) | (1, true) => {}
+        _ => return Err(ChunkError::Damaged),
+    }
     if records > 0 {
         limit.admit(filter.memory(), records * table::RECORD_BYTES)?;
     }

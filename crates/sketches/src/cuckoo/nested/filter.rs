@@ -3,8 +3,8 @@
 use std::cell::Cell;
 
 use bloomrange_base::{Limit, NoMemory};
-use murmur2::murmur64a;
 
+use super::locator::Locator;
 use super::shape::{Hash, Shape};
 use super::shrink::{self, Effort};
 use super::slots::BUCKET_SLOTS;
@@ -12,10 +12,6 @@ use super::table::{MAX_EVICTIONS, RECORD_BYTES, Table};
 use crate::cuckoo::batch;
 use crate::cuckoo::layout::{Adding, Freed, Layout, Refusal, Table as _, resize};
 use crate::cuckoo::report::Report;
-
-const SEED: u64 = 0x5bd1_e995_9747_b28c;
-/// Below this rate, a large table's buckets and fingerprints need more than 64 bits of hash.
-const SECOND_HASH_BELOW: f64 = 1e-6;
 
 pub struct Nested {
     pub(in crate::cuckoo) tables: Box<[Table]>,
@@ -35,13 +31,7 @@ impl Layout for Nested {
 
     #[inline(always)]
     fn hash(&self, item: &[u8]) -> Hash {
-        let position = murmur64a(item, SEED);
-        let fingerprint = if self.error_rate < SECOND_HASH_BELOW {
-            second_hash(item, position)
-        } else {
-            position.rotate_left(32)
-        };
-        self.tables[0].shape.hash(position, fingerprint)
+        self.locator(&self.tables[0]).hash(item)
     }
 
     #[inline(always)]
@@ -64,11 +54,6 @@ impl Layout for Nested {
         self.items = self.items.saturating_add(1);
         Ok(())
     }
-}
-
-#[inline(never)]
-fn second_hash(item: &[u8], first: u64) -> u64 {
-    murmur64a(item, first)
 }
 
 impl Nested {
@@ -107,6 +92,14 @@ impl Nested {
             sweep: 0,
             dump_id: Cell::new(0),
         })
+    }
+
+    #[inline(always)]
+    pub fn locator(&self, table: &Table) -> Locator {
+        Locator {
+            shape: table.shape,
+            error_rate: self.error_rate,
+        }
     }
 
     #[inline(always)]
@@ -194,6 +187,7 @@ impl Nested {
             expansion: u64::from(self.doublings > 0) << self.doublings,
             max_iterations: MAX_EVICTIONS.into(),
             capacity: self.tables.iter().map(|table| table.shape.capacity).sum(),
+            deferred_bytes: self.tables[0].deferred_bytes(),
         }
     }
 }

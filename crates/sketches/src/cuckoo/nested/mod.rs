@@ -5,9 +5,11 @@
 
 pub mod chunks;
 mod filter;
+mod locator;
 mod shape;
 mod shrink;
 mod slots;
 mod table;
 
 pub use filter::Nested;
+pub use locator::Locator;

@@ -103,6 +103,12 @@ impl Shape {
         Slots::length(self.buckets, self.width)
     }
 
+    /// Filters are made by the million, and many get only a few items. So a first table of this
+    /// size has no array until it needs one.
+    pub fn starts_bare(&self) -> bool {
+        self.doublings == 0 && (256..=4096).contains(&self.bytes())
+    }
+
     /// From two independent hashes of an item. Any table of a filter gives the same.
     #[inline(always)]
     pub fn hash(&self, position: u64, fingerprint: u64) -> Hash {

@@ -1,6 +1,6 @@
 //! Buckets of four slots, packed end to end, lowest bit first. A slot of 0 is free.
 
-use bloomrange_base::{NoMemory, prefetch, zeroed};
+use bloomrange_base::prefetch;
 
 pub const BUCKET_SLOTS: u32 = 4;
 /// One unaligned read of eight bytes holds a slot of this width, wherever in a byte it starts.
@@ -32,18 +32,15 @@ impl Slots {
         (buckets * u64::from(BUCKET_SLOTS * width)).div_ceil(8) + SPARE_BYTES
     }
 
-    pub fn new(buckets: u64, width: u32) -> Result<Self, NoMemory> {
+    /// With no bytes, every slot reads as free, and none can be filled.
+    pub fn new(bytes: Box<[u8]>, width: u32) -> Self {
         let lows = (0..BUCKET_SLOTS).fold(0, |lows, _| lows << width | 1);
-        Ok(Self {
-            bytes: zeroed(Self::length(buckets, width))?,
+        Self {
+            bytes,
             width,
             lows,
             highs: lows << (width - 1),
-        })
-    }
-
-    pub fn with_bytes(&self, bytes: Box<[u8]>) -> Self {
-        Self { bytes, ..*self }
+        }
     }
 
     #[inline(always)]
@@ -110,7 +107,10 @@ impl Slots {
     #[inline(always)]
     fn word(&self, bit: u64) -> u64 {
         let start = (bit / 8) as usize;
-        u64::from_le_bytes(bytemuck::pod_read_unaligned(&self.bytes[start..start + 8]))
+        let bytes = self.bytes.get(start..start + 8);
+        bytes.map_or(0, |bytes| {
+            u64::from_le_bytes(bytemuck::pod_read_unaligned(bytes))
+        })
     }
 }
 
@@ -122,7 +122,8 @@ mod tests {
     fn packed_slots_agree_with_a_plain_array_at_every_width() {
         let mut random = fastrand::Rng::with_seed(1);
         for width in 7..=MAX_WIDTH {
-            let (mut slots, mut plain) = (Slots::new(5, width).unwrap(), [[0; 4]; 5]);
+            let bytes = vec![0; Slots::length(5, width) as usize];
+            let (mut slots, mut plain) = (Slots::new(bytes.into(), width), [[0; 4]; 5]);
             let values = [0, 1, 2, 1 << (width - 1), (1 << width) - 1];
             for _ in 0..2000 {
                 let bucket = random.u64(..5);

@@ -4,7 +4,7 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hint::select_unpredictable;
 
-use bloomrange_base::NoMemory;
+use bloomrange_base::{NoMemory, zeroed};
 
 use super::shape::{Hash, Probe, Shape, mix};
 use super::slots::{BUCKET_SLOTS, Matches, Slot, Slots};
@@ -14,6 +14,8 @@ use crate::cuckoo::layout::{self, try_copy};
 pub const MAX_EVICTIONS: u32 = 100;
 /// After so many, a counter is worth its memory even for two copies.
 const PATIENT_EVICTIONS: u32 = 16;
+/// A bare table keeps so many entries in its stash, which is then one node.
+const BARE_ENTRIES: usize = 10;
 /// What a counter or a stashed entry takes, with its share of a B-tree that is two thirds full.
 pub const RECORD_BYTES: u64 = 32;
 
@@ -42,7 +44,7 @@ pub struct Table {
     pub entries: u64,
     /// Further copies. A class with a counter also has an entry, so lookups never come here.
     pub counters: BTreeMap<Class, u64>,
-    /// Entries that found no slot. It is nearly always empty.
+    /// Entries that found no slot. It is nearly always empty, unless the table is bare.
     pub stash: BTreeSet<Class>,
 }
 
@@ -79,9 +81,14 @@ impl layout::Table for Table {
 
 impl Table {
     pub fn new(shape: Shape) -> Result<Self, NoMemory> {
+        let length = if shape.starts_bare() {
+            0
+        } else {
+            shape.bytes()
+        };
         Ok(Self {
             shape,
-            slots: Slots::new(shape.buckets, shape.width)?,
+            slots: Slots::new(zeroed(length)?, shape.width),
             entries: 0,
             counters: BTreeMap::new(),
             stash: BTreeSet::new(),
@@ -90,7 +97,7 @@ impl Table {
 
     pub fn try_clone(&self) -> Option<Self> {
         Some(Self {
-            slots: self.slots.with_bytes(try_copy(&self.slots.bytes)?),
+            slots: Slots::new(try_copy(&self.slots.bytes)?, self.shape.width),
             counters: self.counters.clone(),
             stash: self.stash.clone(),
             ..*self
@@ -100,6 +107,27 @@ impl Table {
     #[inline(always)]
     pub fn room(&self) -> u64 {
         self.shape.capacity - self.entries
+    }
+
+    #[inline(always)]
+    pub fn is_bare(&self) -> bool {
+        self.slots.bytes.is_empty()
+    }
+
+    /// What a bare table's array will take, beyond the stash that it then no longer needs.
+    pub fn deferred_bytes(&self) -> u64 {
+        let stash = self.stash.len() as u64 * RECORD_BYTES;
+        u64::from(self.is_bare()) * self.shape.bytes().saturating_sub(stash)
+    }
+
+    /// Gives a bare table its array, which was admitted when the filter was made.
+    pub fn furnish(&mut self) {
+        self.slots.bytes = vec![0; self.shape.bytes() as usize].into();
+        let entries = self.entries;
+        for class in std::mem::take(&mut self.stash) {
+            self.add_entry(self.shape.probe_at(class.bucket.into(), class.fingerprint));
+        }
+        self.entries = entries;
     }
 
     pub fn records(&self) -> u64 {
@@ -114,7 +142,7 @@ impl Table {
     /// must have room.
     #[inline(always)]
     pub fn add_quickly(&mut self, probe: Probe) -> bool {
-        let is_added = !self.is_in_slots(probe) && self.place(probe);
+        let is_added = !self.is_bare() && !self.is_in_slots(probe) && self.place(probe);
         self.entries += u64::from(is_added);
         is_added
     }
@@ -124,7 +152,18 @@ impl Table {
     pub fn add(&mut self, probe: Probe) {
         if let Some(count) = self.counters.get_mut(&probe.into()) {
             *count = count.saturating_add(1);
-        } else if self.place(probe) {
+        } else if !self.is_bare() {
+            self.add_entry(probe);
+        } else {
+            self.add_to_stash(probe);
+            if self.stash.len() > BARE_ENTRIES {
+                self.furnish();
+            }
+        }
+    }
+
+    fn add_entry(&mut self, probe: Probe) {
+        if self.place(probe) {
             self.entries += 1;
         } else {
             self.evict(probe);
@@ -201,10 +240,14 @@ impl Table {
                 ..evicted
             };
         }
-        if self.stash.insert(held.into()) {
+        self.add_to_stash(held);
+    }
+
+    fn add_to_stash(&mut self, probe: Probe) {
+        if self.stash.insert(probe.into()) {
             self.entries += 1;
         } else {
-            self.add_to_counter(held, 1);
+            self.add_to_counter(probe, 1);
         }
     }
 
@@ -268,7 +311,7 @@ impl Table {
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn is_stashed(&self, probe: Probe) -> bool {
         self.stash.contains(&probe.into())
     }
