@@ -10,8 +10,11 @@ use bloomrange_testkit::{Config, Server};
 
 use crate::support::*;
 
+/// Fills a server, and returns the commands to record.
+type Fill = fn(&Server) -> Vec<Words>;
+
 /// A new stored format gets a new name here. The files of a released one never change.
-const PRESENT: &str = "1";
+const FORMATS: [(&str, Fill); 2] = [("1", fill), ("cuckoo-1", fill_with_cuckoo_filters)];
 const FILES: [&str; 3] = [".rdb", "-commands.aof", "-rewritten.aof"];
 
 type Transcript = Vec<(Vec<String>, String)>;
@@ -41,7 +44,7 @@ fn the_files_of_every_stored_format_load_with_their_recorded_answers() {
     let names: Vec<_> = names
         .filter_map(|name| Some(name.to_str()?.strip_suffix(".json")?.to_owned()))
         .collect();
-    assert!(names.iter().any(|name| name == PRESENT));
+    assert_eq!(names.len(), FORMATS.len());
     for name in names {
         let json = fs::read(fixture(&format!("{name}.json"))).unwrap();
         let transcript: Transcript = serde_json::from_slice(&json).unwrap();
@@ -95,7 +98,6 @@ fn add(key: &str, round: usize) -> Words {
     )
 }
 
-/// Fills the server, and returns the commands to record.
 fn fill(server: &Server) -> Vec<Words> {
     let (client, mut later) = (&mut server.client(), Vec::new());
     for (key, parameters) in FILTERS {
@@ -156,9 +158,81 @@ fn fill(server: &Server) -> Vec<Words> {
     later
 }
 
+const CUCKOO_FILTERS: [(&str, &str); 7] = [
+    ("grown", "20 ERROR 0.25"),
+    ("default", "40"),
+    ("wide", "30 ERROR 1e-6 EXPANSION 4"),
+    ("two-hashes", "100 ERROR 1e-12"),
+    ("fixed", "250 ERROR 0.1 EXPANSION 0"),
+    ("classic", "64 CLASSIC"),
+    (
+        "classic-wide",
+        "50 BUCKETSIZE 3 MAXITERATIONS 9 EXPANSION 2",
+    ),
+];
+
+fn fill_with_cuckoo_filters(server: &Server) -> Vec<Words> {
+    let (client, mut later) = (&mut server.client(), Vec::new());
+    let each =
+        |command: &str, key: &str, numbers| words(&format!("CF.{command} {key}"), items(numbers));
+    let insert = |key: &str, numbers| each("INSERT", &format!("{key} ITEMS"), numbers);
+    let deletes = |key: &str, numbers: std::ops::Range<u64>| {
+        Vec::from_iter(numbers.map(|number| each("DEL", key, number..number + 1)))
+    };
+    for (key, parameters) in CUCKOO_FILTERS {
+        client.run(&format!("CF.RESERVE {key} {parameters}"));
+        client.get_with::<()>(&format!("CF.INSERT {key} ITEMS"), ["copied"; 10].as_slice());
+        run_all(client, &[insert(key, 0..200)]);
+        run_all(client, &deletes(key, 0..98));
+    }
+    client.run("CF.RESERVE empty 1000");
+    client.run("CF.INSERT bare ITEMS item:99 item:100 copied copied");
+    // In so small a table, some set of items leaves one in the stash, which shows in the size.
+    let other = Server::start();
+    let trial = &mut other.client();
+    let stashing = (0..).map(|n| n * 16..n * 16 + 16).find(|numbers| {
+        trial.run("DEL stashed");
+        trial.run("CF.RESERVE stashed 16 ERROR 1e-4");
+        let empty = trial.int("MEMORY USAGE stashed");
+        run_all(trial, &[insert("stashed", numbers.clone())]);
+        trial.int("MEMORY USAGE stashed") > empty
+    });
+    let stashing = stashing.unwrap();
+    client.run("CF.RESERVE stashed 16 ERROR 1e-4");
+    run_all(client, &[insert("stashed", stashing.clone())]);
+    later.push(each("MEXISTS", "stashed", stashing));
+
+    let mut chunks = loads(client, "CF", "classic", "upload");
+    later.extend(chunks.pop());
+    run_all(client, &chunks);
+
+    // Writes after the load pin the tables still to come, and the digest pins every move.
+    let keys = CUCKOO_FILTERS.map(|(key, _)| key);
+    for key in keys.into_iter().chain(["upload", "empty", "bare"]) {
+        let (lookup, debug) = (
+            each("MEXISTS", key, 0..500),
+            plain(&format!("CF.DEBUG {key}")),
+        );
+        later.extend([plain(&format!("TYPE {key}")), lookup.clone(), debug.clone()]);
+        later.extend(deletes(key, 98..110));
+        later.extend([insert(key, 200..400), plain(&format!("CF.COMPACT {key}"))]);
+        later.extend([lookup, debug, plain(&format!("CF.COUNT {key} copied"))]);
+        later.push(plain(&format!("DEBUG DIGEST-VALUE {key}")));
+    }
+    later
+}
+
 #[test]
-#[ignore = "overwrites the present format's fixtures; needs Redis 6.2, whose files every server loads"]
+#[ignore = "writes the fixtures that are missing; needs Redis 6.2, whose files every server loads"]
 fn write_the_fixtures() {
+    for (name, fill) in FORMATS {
+        if !fixture(&format!("{name}.json")).exists() {
+            write(name, fill);
+        }
+    }
+}
+
+fn write(name: &str, fill: Fill) {
     assert_eq!(Server::version(), (6, 2));
     let server = Config::default()
         .line("appendonly yes")
@@ -169,7 +243,7 @@ fn write_the_fixtures() {
     fs::create_dir_all(fixture("")).unwrap();
     let keep = |file: &str, ending: &str| {
         let contents = fs::read(server.dir().join(file)).unwrap();
-        fs::write(fixture(&format!("{PRESENT}{ending}")), contents).unwrap();
+        fs::write(fixture(&format!("{name}{ending}")), contents).unwrap();
     };
     server.client().run("SAVE");
     keep("dump.rdb", FILES[0]);
@@ -186,7 +260,7 @@ fn write_the_fixtures() {
     };
     let lines: Vec<_> = later.iter().map(record).collect();
     fs::write(
-        fixture(&format!("{PRESENT}.json")),
+        fixture(&format!("{name}.json")),
         format!("[\n{}\n]\n", lines.join(",\n")),
     )
     .unwrap();
