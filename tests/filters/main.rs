@@ -3,8 +3,10 @@
 mod bad_input;
 mod bulk;
 mod chunks;
+mod classic_replay;
 mod keys;
 mod live_redisbloom;
+mod options;
 mod recordings;
 mod settings;
 mod support;

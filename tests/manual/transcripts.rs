@@ -75,13 +75,16 @@ fn check(page: &str) {
 }
 
 #[test]
-fn the_recipes_run_as_written() {
-    check("docs/recipes.md");
-}
-
-#[test]
-fn the_command_reference_runs_as_written() {
-    check("docs/commands.md");
+fn every_page_runs_as_written() {
+    let pages = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")).unwrap();
+    let mut checked = 0;
+    for page in pages.map(|entry| entry.unwrap().path()) {
+        if fs::read_to_string(&page).unwrap().contains("```console") {
+            check(page.to_str().unwrap());
+            checked += 1;
+        }
+    }
+    assert!(checked >= 2);
 }
 
 #[test]

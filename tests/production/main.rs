@@ -1,5 +1,6 @@
 //! The module inside a database that replicates, crashes, reshards and runs out of memory.
 
+mod admission;
 mod aof;
 mod cluster;
 mod damage;
@@ -8,8 +9,11 @@ mod formats;
 mod limits;
 mod load;
 mod memory;
+mod panics;
 mod redis_rs;
 mod replication;
 mod script;
+mod starting;
 mod support;
 mod traps;
+mod upkeep;
