@@ -31,9 +31,9 @@ macro_rules! export_module {
             argv: *mut *mut $crate::expansion::RedisModuleString,
             argc: std::ffi::c_int,
         ) -> std::ffi::c_int {
-            let module: &'static $crate::Module = &$module;
+            static MODULE: $crate::Module = $module;
             // SAFETY: only the server calls this function.
-            unsafe { $crate::expansion::load(module, context, argv, argc) }
+            unsafe { $crate::expansion::load(&MODULE, context, argv, argc) }
         }
     };
 }
