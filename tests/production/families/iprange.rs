@@ -12,12 +12,18 @@ pub const FAMILY: Family = Family {
         "IPRANGE.SET @table 10.0.0.0/8 NX",
         "IPRANGE.SET @table 10.1.2.3 GT EX 1",
         "IPRANGE.SET @missing 10.0.0.1 FIELDS range reserved",
+        "IPRANGE.SET @missing 10.0.0.1 XX",
+        "IPRANGE.SET @churn 10.0.0.0/8 CH",
         "IPRANGE.DEL @table 203.0.113.1",
+        "IPRANGE.DEL @table WITHIN 203.0.113.0/24",
         "IPRANGE.LOADCHUNK @missing 7 stray",
     ],
     reads: &[
         "IPRANGE.GET @table 10.1.2.3",
         "IPRANGE.MGET @table 10.1.2.3 ::1 FIELDS city",
+        "IPRANGE.GETIN 10.1.2.3 3 @table @missing @churn FIELDS range",
+        "IPRANGE.BULKGET @table LINES 10.9.9.9 FIELDS city",
+        "IPRANGE.SCAN @table 0 WITHIN 10.1.0.0/16",
         "IPRANGE.EXISTS @churn 10.0.0.1",
         "IPRANGE.MATCHES @table 10.1.2.3",
         "IPRANGE.SCAN @churn 0",
@@ -51,6 +57,11 @@ fn writes(client: &mut Client, tag: &str) -> Vec<Words> {
         "IPRANGE.SET @churn 10.0.0.2 PXAT 1",
         "IPRANGE.SET @emptied 10.0.0.1",
         "IPRANGE.DEL @emptied 10.0.0.1",
+        "IPRANGE.SET @churn 10.0.0.1 XX KEEPTTL CH FIELDS why spam",
+        "IPRANGE.SET @churn 10.7.0.1",
+        "IPRANGE.DEL @churn WITHIN 10.7.0.0/16",
+        "IPRANGE.SET @lifted 10.0.0.1",
+        "IPRANGE.DEL @lifted WITHIN 10.0.0.0/8",
     ];
     client.run(&line("IPRANGE.SET @source ::/0"));
     let chunks = loads(client, "IPRANGE", &line("@source"), &line("@loaded"));
@@ -64,7 +75,8 @@ fn writes(client: &mut Client, tag: &str) -> Vec<Words> {
 
 fn check(client: &mut Client, tag: &str) {
     for (read, answer) in [
-        ("EXISTS @emptied", 0),
+        ("EXISTS @emptied @lifted", 0),
+        ("IPRANGE.CARD @churn", 2),
         ("IPRANGE.CARD @table", 3),
         ("IPRANGE.CARD @loaded", 1),
     ] {
