@@ -28,6 +28,13 @@ pub fn run(report: &mut Report) {
         let work =
             format!("IPRANGE.SET of a ban with an expiry, at {size} million, against {PEER}");
         report.speed(&work, "ns", &costs, Some(1.3));
+        let floor = Costs {
+            ours: (0..ROUNDS).map(|_| refused_sets(&servers[0])).collect(),
+            peer: costs.peer,
+        };
+        let work =
+            format!("Floor: IPRANGE.SET XX on a missing key, against {PEER} of {size} million");
+        report.speed(&work, "ns", &floor, None);
     }
 
     let mut random = fastrand::Rng::with_seed(1);
@@ -71,6 +78,27 @@ fn set(servers: &[Server; 2], numbers: Range<u32>) -> [f64; 2] {
         );
     }
     [ours.time(&servers[0]), peer.time(&servers[1])].map(|total| total / numbers.len() as f64)
+}
+
+/// What a command of that length costs when it stores nothing.
+fn refused_sets(server: &Server) -> f64 {
+    const COUNT: u32 = 20_000;
+    let (mut work, time) = (Checked::default(), (now() + ban_life(0)).to_string());
+    for address in (0..COUNT).map(|n| banned(n).to_string()) {
+        let words = [
+            "IPRANGE.SET",
+            "missing",
+            &address,
+            "XX",
+            "PXAT",
+            &time,
+            "FIELDS",
+            "reason",
+            "abuse",
+        ];
+        work.push(&words, b":0\r\n");
+    }
+    work.time(server) / f64::from(COUNT)
 }
 
 fn exists(servers: &[Server; 2], numbers: impl Iterator<Item = u32>, count: u32) -> [f64; 2] {

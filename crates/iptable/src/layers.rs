@@ -110,12 +110,15 @@ impl<K: Key> Layers<K> {
     /// [`Row::GAP`] until then.
     #[inline]
     pub fn best_each(&self, family: Family, group: &[Address], now: u64, best: &mut [Row; GROUP]) {
+        if !group.iter().any(|address| address.family() == family) {
+            return;
+        }
         let (mut keys, mut places, mut len) = ([K::from_bits(0); GROUP], [0u8; GROUP], 0);
         for (place, address) in group.iter().enumerate() {
             (keys[len % GROUP], places[len % GROUP]) = (K::from_bits(address.bits()), place as u8);
             len += usize::from(address.family() == family);
         }
-        for (layer, run) in self.runs.iter().enumerate().take_while(|_| len > 0) {
+        for (layer, run) in self.runs.iter().enumerate() {
             run.find_each(&keys[..len], |index, row| {
                 let best = &mut best[usize::from(places[index % GROUP]) % GROUP];
                 match layer {
@@ -131,6 +134,13 @@ impl<K: Key> Layers<K> {
         let key = K::from_bits(key);
         let rows = self.runs.iter().map(move |run| run.leaf_for(key).find(key));
         rows.filter(move |row| row.expiry > now)
+    }
+
+    #[inline(always)]
+    pub fn prefetch_for_write(&self, key: u128) {
+        if let Some(run) = self.runs.first() {
+            run.prefetch_for_write(K::from_bits(key));
+        }
     }
 
     #[inline]

@@ -7,8 +7,6 @@ use crate::layers::{Pending, precedence};
 use crate::run::{GROUP, Row, Wide};
 use crate::table::Table;
 
-/// How many records are on their way from memory while one is read.
-const RECORDS_AHEAD: usize = 8;
 /// Fewer addresses than this are looked up one by one, which needs no setting up.
 const SMALL_GROUP: usize = 4;
 
@@ -97,13 +95,8 @@ impl Table {
         self.v6.best_each(Family::V6, group, now, &mut rows);
         let rows = &rows[..group.len()];
         rows.iter().for_each(|row| pool.prefetch_slot(row.value));
-        for early in rows.iter().take(RECORDS_AHEAD) {
-            pool.prefetch(early.value);
-        }
+        rows.iter().for_each(|row| pool.prefetch(row.value));
         for (index, (address, &row)) in group.iter().zip(rows).enumerate() {
-            if let Some(later) = rows.get(index + RECORDS_AHEAD) {
-                pool.prefetch(later.value);
-            }
             answer(
                 index,
                 (row.expiry > now).then(|| self.entry(address.family(), row)),

@@ -56,6 +56,10 @@ impl Address {
 impl Range {
     /// An address, a CIDR, or `first-last`.
     pub fn parse(text: &[u8], spelling: Spelling) -> Result<Self, ParseError> {
+        // A ban is most often one IPv4 address.
+        if let Ok(ip) = dotted(text, spelling) {
+            return Ok(Address::v4(ip.to_bits()).into());
+        }
         if let Some((first, last)) = split_once(text, b'-') {
             return Self::parse_bounds(first, last, spelling);
         }
@@ -241,14 +245,28 @@ fn groups(text: &[u8], spelling: Spelling) -> Result<Ipv6Addr, ParseError> {
     }
 }
 
-/// One to four hex digits, and what follows them.
+/// One to four hex digits, and what follows them. Like [`dotted`], it works on a whole word.
+#[inline(always)]
 fn hex_group(text: &[u8]) -> Option<(u32, &[u8])> {
-    let digits = text
-        .iter()
-        .take(4)
-        .map_while(|&byte| char::from(byte).to_digit(16));
-    let (group, len) = digits.fold((0, 0), |(group, len), digit| (group << 4 | digit, len + 1));
-    (len > 0).then(|| (group, text.split_at(len).1))
+    const ONES: u32 = 0x0101_0101;
+    let word = match *text {
+        [a, b, c, d, ..] => u32::from_be_bytes([a, b, c, d]),
+        _ => {
+            (text.iter().zip([24, 16, 8])).fold(0, |word, (&byte, at)| word | u32::from(byte) << at)
+        }
+    };
+    // Each byte's top bit says whether it lies in the span. Bytes above 127 are ruled out below.
+    let between = |word: u32, low: u8, high: u8| {
+        (word + ONES * u32::from(0x80 - low)) & !(word + ONES * u32::from(0x7f - high))
+    };
+    let ascii = word & (ONES * 0x7f);
+    let is_hex = between(ascii, b'0', b'9') | between(ascii | (ONES * 0x20), b'a', b'f');
+    let len = ((!is_hex | word) & (ONES * 0x80)).leading_zeros() / 8;
+    // Letters have bit 6 set, and their low half is nine less than their value.
+    let nibbles = ((word & (ONES * 15)) + (word >> 6 & ONES) * 9) & (ONES * 15);
+    let bytes = (nibbles >> 4 | nibbles) & 0x00ff_00ff;
+    let group = ((bytes >> 8 | bytes) & 0xffff) >> (16 - 4 * len);
+    (len > 0).then(|| (group, &text[len as usize..]))
 }
 
 fn all_digits(text: &[u8]) -> bool {

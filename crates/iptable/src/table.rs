@@ -152,7 +152,8 @@ impl Table {
     ) -> Result<bool, WriteError> {
         let (family, first, last) = (range.family(), range.first_bits(), range.last_bits());
         // The range's leaf comes from memory while the record and the expiry are stored.
-        with_layers!(family, &self.v4, &self.v6, |layers| _ = layers.begin(last));
+        with_layers!(family, &self.v4, &self.v6, |layers| layers
+            .prefetch_for_write(last));
         let expiry = checked_expiry(expires_at)?;
         check_record(fields, limit)?;
         self.records

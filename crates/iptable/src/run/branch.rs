@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use bloomrange_base::Defragmenter;
+use bloomrange_base::{Defragmenter, prefetch};
 
 use super::guide::Fences;
 use super::key::Key;
@@ -80,6 +80,14 @@ impl<K: Key> Branch<K> {
     pub fn bytes_of(&self, index: usize) -> (&[u8], usize) {
         let slot = self.leaves.children[index].bytes();
         (&self.block[slot.start..], slot.len())
+    }
+
+    /// Starts loading the place where a leaf would be if all were of one size. That is on or near the
+    /// leaf's page, so the CPU looks the page up while the leaf's slot is still on its way.
+    #[inline(always)]
+    pub fn prefetch_near(&self, index: usize) {
+        let likely = (self.used * index) as u32 / self.len().max(1) as u32;
+        prefetch(&self.block, likely as usize);
     }
 
     #[inline(always)]

@@ -1,6 +1,8 @@
 //! Finding rows in a run. A lookup is a chain of loads that each may miss the cache, so it comes in
 //! steps, and callers do other work, or other lookups, while a step's memory arrives.
 
+use bloomrange_base::prefetch;
+
 use super::branch::Branch;
 use super::guide::Fences;
 use super::key::Key;
@@ -13,7 +15,7 @@ use crate::heap::{prefetch_items, prefetch_lines};
 pub const GROUP: usize = 64;
 /// How many leaves are on their way while one is searched. More would overflow the CPU's queue of
 /// cache misses, and it would wait with nothing to do.
-const LEAVES_AHEAD: usize = 8;
+const LEAVES_AHEAD: usize = 12;
 
 /// The one leaf that can hold some key.
 #[derive(Clone, Copy)]
@@ -51,6 +53,13 @@ impl<K: Key> Run<K> {
         self.descend(key).1
     }
 
+    /// Starts loading what a write at `key` changes.
+    #[inline(always)]
+    pub fn prefetch_for_write(&self, key: K) {
+        let (at, _) = self.descend(key);
+        prefetch_items(&self.root.children[at.branch].leaves.soonest, at.leaf, 1);
+    }
+
     /// [`LeafRef::find`] for up to [`GROUP`] keys. `found` gets each key's index, and its row.
     #[inline(always)]
     pub fn find_each(&self, keys: &[K], mut found: impl FnMut(usize, Row)) {
@@ -69,6 +78,8 @@ impl<K: Key> Run<K> {
             *place = LeafRef::in_span(branch, span, key).1;
         }
         let leaves = &leaves[..keys.len()];
+        // A prefetch waits while the CPU looks its page up. In a tight loop those waits overlap.
+        leaves.iter().for_each(|leaf| prefetch(leaf.bytes, 0));
         for early in leaves.iter().take(LEAVES_AHEAD) {
             early.prefetch();
         }
@@ -101,6 +112,7 @@ impl<K: Key> Run<K> {
     #[inline(always)]
     fn descend(&self, key: K) -> (Position, LeafRef<'_, K>) {
         let (number, branch, span) = self.span_for(key);
+        branch.prefetch_near(span + 8);
         let (index, leaf) = LeafRef::in_span(branch, span, key);
         leaf.prefetch();
         let position = Position {
