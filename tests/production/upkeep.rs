@@ -122,6 +122,23 @@ fn upkeep_follows_keys_wherever_they_go() {
 }
 
 #[test]
+fn a_renamed_key_is_found_among_many_and_no_client_changes_its_database() {
+    let server = Server::start();
+    let mut client = server.client();
+    client.run("DEBUG POPULATE 200000");
+    brief_keys(&mut client, "key");
+    for line in [
+        "MOVE key:1 5",
+        "COPY key:2 copy DB 3",
+        "RENAME key-t renamed",
+    ] {
+        client.run(line);
+    }
+    assert_eq!(client.int("EXISTS renamed"), 1);
+    await_freed(&mut client, 1);
+}
+
+#[test]
 fn upkeep_finds_keys_that_came_by_restore_by_chunks_or_from_a_file() {
     let mut server = Server::start();
     let mut client = server.client();

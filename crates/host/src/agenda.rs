@@ -1,18 +1,16 @@
 //! When each value next has something to forget, and the key where it was last seen.
 //!
 //! A value is known by its address, so it leaves the agenda whenever and however it is freed.
-//! `RENAME` is followed by its event. `MOVE` and `SWAPDB` keep the name, so upkeep finds the value
-//! by trying the other databases.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::{CStr, c_char, c_int, c_void};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::ffi::{c_int, c_void};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
-
-use crate::api::OK;
-use crate::call::Call;
 use crate::string::Arg;
+
+/// The wait after a value was not under its name. It doubles each time, up to about a minute.
+const RETRY_MILLISECONDS: u64 = 100;
+const MAX_DOUBLINGS: u32 = 9;
 
 #[derive(Clone)]
 pub struct Appointment {
@@ -20,12 +18,16 @@ pub struct Appointment {
     due: u64,
     pub database: c_int,
     pub name: Box<[u8]>,
+    /// How often in a row the value was not under that name.
+    misses: u32,
 }
 
 /// These are trees because a hash map would stall the server each time it doubled.
 struct Agenda {
     by_address: BTreeMap<usize, Appointment>,
     by_time: BTreeSet<(u64, usize)>,
+    /// The values that a search is looking for.
+    lost: BTreeSet<usize>,
 }
 
 /// Values are freed on other threads too. Never call the server while holding it.
@@ -33,6 +35,7 @@ fn agenda() -> MutexGuard<'static, Agenda> {
     static AGENDA: Mutex<Agenda> = Mutex::new(Agenda {
         by_address: BTreeMap::new(),
         by_time: BTreeSet::new(),
+        lost: BTreeSet::new(),
     });
     AGENDA.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -47,12 +50,12 @@ impl Agenda {
     fn remove(&mut self, address: usize) -> Option<Appointment> {
         let appointment = self.by_address.remove(&address)?;
         self.by_time.remove(&(appointment.due, address));
+        self.lost.remove(&address);
         Some(appointment)
     }
 }
 
 pub fn schedule(value: *const c_void, due: u64, database: c_int, name: &Arg) {
-    follow_renames();
     let name = name.bytes().into();
     agenda().insert(
         value.addr(),
@@ -60,6 +63,7 @@ pub fn schedule(value: *const c_void, due: u64, database: c_int, name: &Arg) {
             due,
             database,
             name,
+            misses: 0,
         },
     );
 }
@@ -77,6 +81,7 @@ pub fn reschedule(address: usize, due: u64, database: c_int) {
             Appointment {
                 due,
                 database,
+                misses: 0,
                 ..old
             },
         );
@@ -97,43 +102,30 @@ pub fn first_due(now: u64) -> Option<(usize, Appointment)> {
     Some((address, agenda.by_address.get(&address)?.clone()))
 }
 
-/// The address of whatever module's value the key holds, or 0. It does not count as a use.
-pub fn address_at(call: &Call, name: &Arg) -> usize {
-    // Opened for writing, a missing key is not counted or announced as a miss on any server.
-    let mode = raw::REDISMODULE_WRITE | raw::REDISMODULE_OPEN_KEY_NOTOUCH;
-    // SAFETY: the context and the name are live, and the key is closed once.
-    unsafe {
-        let key = api!(RedisModule_OpenKey)(call.raw, name.0, mode.cast_signed());
-        let value = api!(RedisModule_ModuleTypeGetValue)(key);
-        api!(RedisModule_CloseKey)(key);
-        value.addr()
+/// The value was not under its name. The first time, it is probably about to be freed.
+pub fn missed(address: usize, now: u64) {
+    let mut agenda = agenda();
+    if let Some(mut appointment) = agenda.remove(address) {
+        appointment.due = now + (RETRY_MILLISECONDS << appointment.misses.min(MAX_DOUBLINGS));
+        appointment.misses = appointment.misses.saturating_add(1);
+        let is_lost = appointment.misses > 1;
+        agenda.insert(address, appointment);
+        agenda.lost.extend(is_lost.then_some(address));
     }
 }
 
-/// Listening costs every `DEL` and `EXPIRE` a little, so it starts with the first appointment.
-fn follow_renames() {
-    static LISTENING: Once = Once::new();
-    LISTENING.call_once(|| {
-        let (context, class) = (Call::detached().raw, raw::REDISMODULE_NOTIFY_GENERIC);
-        // SAFETY: the context is live, and the callback is never unloaded.
-        unsafe { api!(RedisModule_SubscribeToKeyspaceEvents)(context, class, Some(on_event)) };
-    });
+pub fn has_lost() -> bool {
+    !agenda().lost.is_empty()
 }
 
-unsafe extern "C" fn on_event(
-    context: *mut RedisModuleCtx,
-    _class: c_int,
-    event: *const c_char,
-    name: *mut RedisModuleString,
-) -> c_int {
-    // SAFETY: the server passes a live context and the event's name.
-    let (call, event) = unsafe { (Call::new(context), CStr::from_ptr(event)) };
-    if event == c"rename_to" {
-        let address = address_at(&call, &Arg(name));
-        let name = Arg(name).bytes().into();
-        if let Some(appointment) = agenda().by_address.get_mut(&address) {
-            appointment.name = name;
-        }
+/// Takes any key's value, or null. One that was lost is due at once.
+pub fn found(value: *const c_void, database: c_int, name: &Arg) {
+    if !value.is_null() && agenda().lost.contains(&value.addr()) {
+        schedule(value, 0, database, name);
     }
-    OK
+}
+
+/// What is still lost is looked for again after its next miss.
+pub fn give_up_search() {
+    agenda().lost.clear();
 }

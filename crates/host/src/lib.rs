@@ -35,6 +35,8 @@ mod param;
 mod persist;
 mod registry;
 mod reply;
+mod scan;
+mod search;
 mod second_load;
 mod server_info;
 mod slot_import;

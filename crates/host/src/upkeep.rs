@@ -19,14 +19,13 @@ use crate::change::{Change, Write};
 use crate::context::Context;
 use crate::key::KeyMut;
 use crate::log::contain;
-use crate::string::OwnedString;
+use crate::search;
+use crate::string::{Arg, OwnedString};
 
 /// Frees some of what has expired in the key, in well under a millisecond, and replicates that.
 pub type Upkeep = fn(&mut KeyMut, &Write) -> Result<Change>;
 
 const STEP: Duration = Duration::from_millis(1);
-/// How long to wait for a value that is in no database, such as one that is being freed.
-const RETRY_MILLISECONDS: u64 = 1000;
 
 static UPKEEPS: OnceLock<Vec<(&'static StoredType, Upkeep)>> = OnceLock::new();
 /// The timer that was last set, which may have fired.
@@ -43,7 +42,7 @@ pub fn start(call: &Call, upkeeps: Vec<(&'static StoredType, Upkeep)>) {
 /// Only a primary may change data by itself, and not while it loads or its clients are paused.
 fn has_work(call: &Call) -> bool {
     let following = raw::REDISMODULE_CTX_FLAGS_SLAVE | raw::REDISMODULE_CTX_FLAGS_LOADING;
-    agenda::first_due(call.now()).is_some()
+    (agenda::first_due(call.now()).is_some() || agenda::has_lost())
         && !call.has_flag(following)
         // SAFETY: the function takes no arguments.
         && unsafe { api!(RedisModule_AvoidReplicaTraffic)() } == 0
@@ -81,24 +80,40 @@ unsafe extern "C" fn on_timer(raw: *mut RedisModuleCtx, _: *mut c_void) {
         return;
     }
     let (start, now) = (Instant::now(), context.now());
-    while let Some((address, appointment)) = agenda::first_due(now) {
-        if start.elapsed() >= STEP {
-            return set_timer(&context);
+    while start.elapsed() < STEP {
+        if let Some((address, appointment)) = agenda::first_due(now) {
+            match contain(|| visit(&context, address, &appointment)).flatten() {
+                // A value with more to do goes behind the others that are due.
+                Some(due) => agenda::reschedule(address, due.max(now), context.database()),
+                None => agenda::missed(address, now),
+            }
+        } else if agenda::has_lost() {
+            search::step(&context);
+        } else {
+            return;
         }
-        let next = contain(|| visit(&context, address, &appointment)).flatten();
-        let (due, database) = match next {
-            // A value with more to do goes behind the others that are due.
-            Some(due) => (due.max(now), context.database()),
-            None => (now + RETRY_MILLISECONDS, appointment.database),
-        };
-        agenda::reschedule(address, due, database);
+    }
+    set_timer(&context);
+}
+
+/// The address of whatever module's value the key holds, or 0. It does not count as a use.
+fn address_at(call: &Call, name: &Arg) -> usize {
+    // Opened for writing, a missing key is not counted or announced as a miss on any server.
+    let mode = raw::REDISMODULE_WRITE | raw::REDISMODULE_OPEN_KEY_NOTOUCH;
+    // SAFETY: the context and the name are live, and the key is closed once.
+    unsafe {
+        let key = api!(RedisModule_OpenKey)(call.raw, name.0, mode.cast_signed());
+        let value = api!(RedisModule_ModuleTypeGetValue)(key);
+        api!(RedisModule_CloseKey)(key);
+        value.addr()
     }
 }
 
 /// Finds the value and does its upkeep. Returns when it is next due, if it is still there.
 fn visit(context: &Context, address: usize, appointment: &Appointment) -> Option<u64> {
     let name = OwnedString::new(&appointment.name);
-    let is_here = || agenda::address_at(context, name.as_arg()) == address;
+    let is_here = || address_at(context, name.as_arg()) == address;
+    // `MOVE` and `SWAPDB` keep the name.
     if !(context.select(appointment.database) && is_here()) {
         context.select_each().find(|_| is_here())?;
     }
