@@ -17,7 +17,7 @@ fn ask(context: &Context, mut args: Args, reply: impl FnOnce(&TDigest, Args) -> 
 
 /// Replies with an answer for each argument after the key.
 #[inline]
-fn ask_each<Question: Copy + Default, Answer>(
+fn ask_each<Question: Copy, Answer>(
     context: &Context,
     args: Args,
     parse: impl Fn(&Arg) -> Result<Question>,

@@ -86,7 +86,7 @@ pub(crate) fn fingerprint(item: &[u8]) -> u32 {
     murmur2::murmur2(item, FINGERPRINT_SEED)
 }
 
-#[multiversion(targets("x86_64+avx2+bmi2"))]
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq+bmi2", "x86_64+avx2+bmi2"))]
 fn walk<Cell, N>(
     grid: Grid,
     cells: *const [Cell],
@@ -190,12 +190,27 @@ fn murmur2_lanes(item: &[u8], seeds: [u32; LANES]) -> [u32; LANES] {
     const M: u32 = 0x5bd1_e995;
     let mut lanes = seeds.map(|seed| seed ^ item.len() as u32);
     let (words, rest) = item.as_chunks();
-    for &word in words {
+    let scrambled = |word: [u8; 4]| {
         let word = u32::from_le_bytes(word).wrapping_mul(M);
-        let word = (word ^ word >> 24).wrapping_mul(M);
-        lanes = lanes.map(|hash| hash.wrapping_mul(M) ^ word);
+        (word ^ word >> 24).wrapping_mul(M)
+    };
+    // Items differ in length, so a branch on it would often be mispredicted. A short item takes
+    // three rounds whatever its length, and a factor of 1 and a word of 0 make a round do nothing.
+    if let 1..=3 = words.len() {
+        for round in 0..3 {
+            let word = scrambled(words[round.min(words.len() - 1)]);
+            let is_due = round < words.len();
+            let (factor, word) = (
+                select_unpredictable(is_due, M, 1),
+                select_unpredictable(is_due, word, 0),
+            );
+            lanes = lanes.map(|hash| hash.wrapping_mul(factor) ^ word);
+        }
+    } else {
+        for word in words.iter().copied().map(scrambled) {
+            lanes = lanes.map(|hash| hash.wrapping_mul(M) ^ word);
+        }
     }
-    // Items differ in length, so a branch on the bytes left over would often be mispredicted.
     let tail = match item.last_chunk() {
         Some(&last) => (u64::from(u32::from_le_bytes(last)) >> (32 - 8 * rest.len())) as u32,
         None => (rest.iter().rev()).fold(0, |tail, &byte| tail << 8 | u32::from(byte)),

@@ -15,7 +15,7 @@ use bloomrange_base::catalog::T_DIGEST;
 use bloomrange_base::{Defragmenter, Limit, RdbReader, RdbWriter, Result, StoredType, Value};
 
 use super::digest::{MAX_WEIGHT, TDigest, capacity, total_weight};
-use super::nodes::{Node, interleave};
+use super::nodes::Node;
 use super::summary::Summary;
 use crate::stored::check_version;
 
@@ -82,13 +82,7 @@ impl Value for TDigest {
     const TYPES: &'static [&'static StoredType] = &[&T_DIGEST];
 
     fn save(&self, rdb: &mut impl RdbWriter) {
-        let (mut older, mut nodes) = (Vec::new(), Vec::new());
-        let adopted = self.adopted.iter().copied().map(marked);
-        interleave(&self.merged, adopted, |node| older.push(node));
-        let mut values = self.values.borrow().clone();
-        let values = values.sorted().map(Node::single).map(marked);
-        interleave(&older, values, |node| nodes.push(node));
-
+        let nodes = self.sorted_nodes(marked);
         for number in [self.compression as f64, self.min, self.max] {
             rdb.double(number);
         }
@@ -155,7 +149,9 @@ impl Value for TDigest {
     /// It counts the summary whether or not that has been made, so that reads do not change it.
     fn memory(&self) -> u64 {
         let nodes = size_of_val(&*self.merged) + size_of_val(&*self.adopted);
-        let summary = self.summary_nodes() * Summary::NODE_BYTES;
+        // A compression leaves no more than about so many.
+        let most = self.compression as usize + 10;
+        let summary = (self.merged.len() + self.unmerged_nodes()).min(most) * Summary::NODE_BYTES;
         (size_of::<Self>() + nodes + self.values.borrow().bytes() + summary) as u64
     }
 

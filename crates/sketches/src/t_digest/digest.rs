@@ -1,11 +1,10 @@
 //! Building a digest: adding, compressing and merging.
 
-use std::borrow::Cow;
 use std::cell::{OnceCell, RefCell};
 
 use bloomrange_base::{Error, Limit, NoMemory, Result};
 
-use super::nodes::{Compressor, Node, interleave};
+use super::nodes::{Node, compress, interleave};
 use super::summary::Summary;
 use super::values::Values;
 
@@ -168,9 +167,7 @@ impl TDigest {
             while !nodes.is_empty() {
                 let (now, later) = nodes.split_at(sum.make_room().min(nodes.len()));
                 // A lone node is never compressed, so one may be here still.
-                let mut adopted = Vec::with_capacity(sum.adopted.len() + now.len());
-                interleave(&sum.adopted, now.iter().copied(), |node| adopted.push(node));
-                sum.adopted = adopted.into();
+                sum.adopted = interleave(&sum.adopted, now.iter().copied()).into();
                 sum.weight = (sum.weight + total_weight(now)).min(MAX_WEIGHT);
                 nodes = later;
             }
@@ -214,26 +211,25 @@ impl TDigest {
         }
     }
 
-    fn compressed_nodes(&self) -> Vec<Node> {
-        let mut nodes = Cow::Borrowed(&*self.merged);
-        if !self.adopted.is_empty() {
-            let mut both = Vec::with_capacity(nodes.len() + self.adopted.len());
-            interleave(&nodes, self.adopted.iter().copied(), |node| both.push(node));
-            nodes = both.into();
-        }
-        let (is_compressed, expected) = (self.is_compressed(), self.summary_nodes());
+    /// Every node in order, with `unmerged` applied to those that are.
+    #[inline]
+    pub(super) fn sorted_nodes(&self, unmerged: impl Fn(Node) -> Node) -> Vec<Node> {
         let mut values = self.values.borrow_mut();
-        let values = values.sorted().map(Node::single);
-        if is_compressed {
-            return nodes.iter().copied().chain(values).collect();
+        let values = values.sorted().map(Node::single).map(&unmerged);
+        match &*self.adopted {
+            [] => interleave(&self.merged, values),
+            adopted => interleave(
+                &interleave(&self.merged, adopted.iter().copied().map(&unmerged)),
+                values,
+            ),
         }
-        let mut compressor = Compressor::new(self.compression, self.weight as f64, expected);
-        interleave(&nodes, values, |node| compressor.push(node));
-        compressor.finish()
     }
 
-    /// About as many nodes as a compression leaves.
-    pub(super) fn summary_nodes(&self) -> usize {
-        (self.merged.len() + self.unmerged_nodes()).min(self.compression as usize + 10)
+    fn compressed_nodes(&self) -> Vec<Node> {
+        let nodes = self.sorted_nodes(|node| node);
+        match self.is_compressed() {
+            true => nodes,
+            false => compress(&nodes, self.compression, self.weight as f64),
+        }
     }
 }

@@ -33,71 +33,56 @@ impl Node {
     }
 }
 
-/// Visits two sorted runs in order of their means, the first run's first on a tie.
-#[inline(always)]
-pub fn interleave(
-    mut first: &[Node],
-    second: impl Iterator<Item = Node>,
-    mut visit: impl FnMut(Node),
-) {
+/// Two sorted runs as one, with the first run's nodes first on a tie.
+#[inline]
+pub fn interleave(mut first: &[Node], second: impl ExactSizeIterator<Item = Node>) -> Vec<Node> {
+    let mut both = Vec::with_capacity(first.len() + second.len());
     for node in second {
         while let Some((&earlier, rest)) = first.split_first().filter(|it| it.0.mean <= node.mean) {
-            visit(earlier);
+            both.push(earlier);
             first = rest;
         }
-        visit(node);
+        both.push(node);
     }
-    first.iter().copied().for_each(visit);
+    both.extend(first);
+    both
 }
 
-/// Takes nodes in order of their means, and merges those that may be.
-pub struct Compressor {
-    total: f64,
-    scale: f64,
-    /// The weight before `current`.
-    before: f64,
-    /// What `current` may weigh, times `scale`, going by where it starts.
-    room: f64,
-    current: Node,
-    done: Vec<Node>,
-}
-
-impl Compressor {
-    /// `total` is the weight of all that will come, and is above 1.
-    pub fn new(compression: u64, total: f64, expected_nodes: usize) -> Self {
-        Self {
-            total,
-            scale: compression as f64 / (2.0 * PI * total * libm::log(total)),
-            before: 0.0,
-            room: 0.0,
-            // Has no room, so the first node takes its place.
-            current: Node {
-                mean: 0.0,
-                weight: 0.0,
-            },
-            done: Vec::with_capacity(expected_nodes),
-        }
+/// Merges the neighbours that may be. `total` is their weight, and is above 1.
+pub fn compress(sorted: &[Node], compression: u64, total: f64) -> Vec<Node> {
+    let scale = compression as f64 / (2.0 * PI * total * libm::log(total));
+    let room_at = |weight: f64| weight / total * (1.0 - weight / total);
+    // Which nodes merge depends only on their weights.
+    let mut groups: Vec<&[Node]> = Vec::with_capacity(sorted.len().min(compression as usize + 10));
+    let (mut rest, mut before) = (sorted, 0.0);
+    while let Some((first, others)) = rest.split_first() {
+        let (room, mut weight) = (room_at(before), first.weight);
+        let joins = |node: &&Node| {
+            let both = weight + node.weight;
+            let fits = both * scale <= room && both * scale <= room_at(before + both);
+            if fits {
+                weight = both;
+            }
+            fits
+        };
+        let (group, later) = rest.split_at(1 + others.iter().take_while(joins).count());
+        groups.push(group);
+        (rest, before) = (later, before + weight);
     }
-
-    #[inline(always)]
-    pub fn push(&mut self, node: Node) {
-        let room_at = |weight: f64| weight / self.total * (1.0 - weight / self.total);
-        let weight = self.current.weight + node.weight;
-        let size = weight * self.scale;
-        if size <= self.room && size <= room_at(self.before + weight) {
-            self.current = self.current.absorb(node);
-            return;
+    // Each step of a mean waits for the last one's division, so two means are worked out side by side.
+    let mut merged = Vec::with_capacity(groups.len());
+    let absorb_all = |node: Node, rest: &[Node]| rest.iter().copied().fold(node, Node::absorb);
+    let (pairs, odd) = groups.as_chunks();
+    for [left, right] in pairs {
+        let (mut a, mut b, shared) = (left[0], right[0], left.len().min(right.len()));
+        for step in 1..shared {
+            (a, b) = (a.absorb(left[step]), b.absorb(right[step]));
         }
-        if self.current.weight > 0.0 {
-            self.done.push(self.current);
-        }
-        self.before += self.current.weight;
-        self.room = room_at(self.before);
-        self.current = node;
+        merged.extend([
+            absorb_all(a, &left[shared..]),
+            absorb_all(b, &right[shared..]),
+        ]);
     }
-
-    pub fn finish(mut self) -> Vec<Node> {
-        self.done.push(self.current);
-        self.done
-    }
+    merged.extend(odd.iter().map(|group| absorb_all(group[0], &group[1..])));
+    merged
 }

@@ -25,16 +25,14 @@ fn require(holds: bool, cause: &str) -> Result {
 
 /// Reads every word before any is acted on.
 #[inline]
-pub fn each<W, N: Copy + Default>(
-    words: &[W],
-    read: impl Fn(&W) -> Result<N>,
-    numbers: &mut Batch<N>,
-) -> Result {
-    numbers.resize(words.len(), N::default());
-    for (number, word) in numbers.iter_mut().zip(words) {
-        *number = read(word)?;
-    }
-    Ok(())
+pub fn each<W, N>(words: &[W], read: impl Fn(&W) -> Result<N>, numbers: &mut Batch<N>) -> Result {
+    let mut outcome = Ok(());
+    numbers.extend(
+        words
+            .iter()
+            .map_while(|word| read(word).map_err(|error| outcome = Err(error)).ok()),
+    );
+    outcome
 }
 
 /// A value to add. -0 is taken as 0.

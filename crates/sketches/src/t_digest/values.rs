@@ -104,7 +104,7 @@ impl Values {
         (self.length, self.sorted) = (0, 0);
     }
 
-    pub fn sorted(&mut self) -> impl Iterator<Item = f64> {
+    pub fn sorted(&mut self) -> impl ExactSizeIterator<Item = f64> {
         let keys = &mut self.keys[..self.length];
         match self.length - self.sorted {
             ..=FEW => (self.sorted..self.length).for_each(|new| insert_last(&mut keys[..=new])),

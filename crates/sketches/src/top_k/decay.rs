@@ -14,21 +14,31 @@ const SHORTEST_RUN: f64 = 16.0;
 /// A logarithm costs about as much as so many single trials.
 const FEW_TRIALS: u32 = 16;
 
-/// The wyrand generator. It is written out because replicas of any release must draw alike.
-pub struct Random(pub u64);
+/// A linear congruential generator with Knuth's multiplier, whose high bits are its good ones.
+/// It is written out because replicas of any release must draw alike.
+pub struct Random(u64);
 
 impl Random {
+    /// Seeds that are alike give draws that are not.
+    #[inline(always)]
+    pub fn new(seed: u64) -> Self {
+        let product = u128::from(seed) * 0x9e37_79b9_7f4a_7c15;
+        Self(product as u64 ^ (product >> 64) as u64)
+    }
+
     #[inline(always)]
     fn next(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(0x2d35_8dcc_aa6c_78a5);
-        let product = u128::from(self.0) * u128::from(self.0 ^ 0x8bb8_4b93_962e_acc9);
-        product as u64 ^ (product >> 64) as u64
+        self.0 = self
+            .0
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1);
+        self.0
     }
 
     /// Below `CERTAIN`.
     #[inline(always)]
     fn draw(&mut self) -> u32 {
-        self.next() as u32 >> 1
+        (self.next() >> 33) as u32
     }
 
     /// Above 0, and at most 1.
@@ -75,7 +85,7 @@ impl Decay {
         self.chances[TABLE_COUNTS - 1] == 0
     }
 
-    /// Whether one trial lowers the count, if the decay is tabled.
+    /// Whether one trial lowers the count, if the decay is tabled. At 0 it is certain.
     #[inline(always)]
     pub fn trial(&self, count: u32, random: &mut Random) -> bool {
         random.draw() < self.chances[(count as usize).min(TABLE_COUNTS - 1)]
@@ -175,7 +185,7 @@ mod tests {
             let (mean, deviation) =
                 spread(|_| one_by_one(&mut |count| twin.f64() < chances[count as usize]));
             let mut random = Random(1);
-            let whole = spread(|seed| decay.trials(count, trials, &mut Random(seed << 32)));
+            let whole = spread(|seed| decay.trials(count, trials, &mut Random::new(seed << 32)));
             let singly = spread(|_| {
                 one_by_one(&mut |count| match decay.is_tabled() {
                     true => decay.trial(count, &mut random),
@@ -192,11 +202,6 @@ mod tests {
 
     #[test]
     fn the_greatest_amount_takes_few_draws_at_any_decay_and_count() {
-        let step = {
-            let mut random = Random(0);
-            random.next();
-            random.0
-        };
         for base in [
             1e-300,
             0.5,
@@ -211,7 +216,8 @@ mod tests {
             for count in (0..32).flat_map(|power| [1 << power, 3 << power >> 1]) {
                 let mut random = Random(0);
                 Decay::new(base).trials(count, 100_000, &mut random);
-                let is_reached = |draws: u64| draws.wrapping_mul(step) == random.0;
+                let mut counter = Random(0);
+                let is_reached = |_| random.0 == 0 || counter.next() == random.0;
                 assert!((0..1000).any(is_reached), "{base} {count}");
             }
         }

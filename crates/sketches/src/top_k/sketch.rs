@@ -111,13 +111,13 @@ impl TopK {
             #[inline(always)]
             move |band, number| {
                 let (ours, amount) = (band.fingerprint, *number);
-                let mut random = Random(u64::from(*contests) << 32 | u64::from(ours));
+                let mut random = Random::new(u64::from(*contests) << 32 | u64::from(ours));
                 let mut is_contested = false;
                 if amount == 1 && decay.is_tabled() {
                     // Who holds a cell is as good as random, so no branch here depends on it.
                     for &cell in band.cells {
                         let (holder, count) = unpack(cells[cell]);
-                        let left = count.saturating_sub(decay.trial(count, &mut random).into());
+                        let left = count.max(1) - u32::from(decay.trial(count, &mut random));
                         let won = u32::from(left == 0);
                         let held =
                             select_unpredictable(holder == ours, count.saturating_add(1), won);
