@@ -1,5 +1,7 @@
 //! What each `CMS.*` command does.
 
+use std::cell::LazyCell;
+
 use bloomrange_base::{Error, Result};
 use bloomrange_host::{Arg, Args, Context, Replay, Source};
 use bloomrange_sketches::count_min::syntax::{self, Merge};
@@ -38,9 +40,11 @@ pub fn incr_by(context: &mut Context, mut args: Args) -> Result {
         let mut items = Batch::new();
         syntax::increments(pairs, &mut items)?;
         sketch.increment(&mut items);
+        // A server takes any error in a replayed command for a sign that it has diverged.
+        let is_replayed = LazyCell::new(|| call.is_replayed());
         call.reply_array(items.len());
         for &(_, estimate) in &items {
-            match estimate == CountMin::FULL.into() {
+            match estimate == CountMin::FULL.into() && !*is_replayed {
                 true => call.reply_error("CMS: INCRBY overflow"),
                 false => call.reply_integer(estimate),
             }

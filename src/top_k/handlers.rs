@@ -72,8 +72,11 @@ pub fn incr_by(context: &mut Context, mut args: Args) -> Result {
         return Err(Error::Arity);
     };
     syntax::increments(pairs, &mut items);
-    add_items(name, &mut items, pairs.len(), context)?;
-    for index in items.len()..pairs.len() {
+    // A server takes any error in a replayed command for a sign that it has diverged.
+    let is_silent = items.len() < pairs.len() && context.is_replayed();
+    let length = if is_silent { items.len() } else { pairs.len() };
+    add_items(name, &mut items, length, context)?;
+    for index in items.len()..length {
         context.reply_error(match index == items.len() {
             true => syntax::INVALID_AMOUNT,
             false => "TopK: not applied, because an earlier increment is invalid",
