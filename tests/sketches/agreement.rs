@@ -1,5 +1,6 @@
 //! Replicas, AOF replay and reloaded copies stay exactly like the original, as writes go on.
 
+use bloomrange_base::dump::restamp;
 use bloomrange_testkit::{Client, Config, Server};
 use fastrand::Rng;
 
@@ -97,5 +98,30 @@ fn a_server_that_restarts_agrees_with_one_that_does_not() {
         write(&restarted, seed);
         restarted.save_and_restart();
         assert!(state(&restarted) == state(&steady));
+    }
+}
+
+/// The files were saved by the first release that had these types. They hold its marks on unmerged
+/// nodes and its drawn chances, so an AOF or a primary of that release still gives the same keys.
+#[test]
+fn the_same_writes_give_what_the_first_release_saved() {
+    let server = Server::start();
+    let mut client = client(&server);
+    for line in include_str!("../fixtures/sketches/commands.txt").lines() {
+        client.run(line);
+    }
+    for (key, payload) in [
+        (
+            "top-k",
+            &include_bytes!("../fixtures/sketches/top-k.dump")[..],
+        ),
+        (
+            "t-digest",
+            include_bytes!("../fixtures/sketches/t-digest.dump"),
+        ),
+    ] {
+        let payload = restamp(payload.into()).unwrap();
+        client.get_with::<()>("RESTORE copy 0", (payload, "REPLACE"));
+        assert!(dump(&mut client, "copy") == dump(&mut client, key), "{key}");
     }
 }
