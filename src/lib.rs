@@ -5,6 +5,7 @@
 mod bloom;
 mod count_min;
 mod cuckoo;
+mod filters;
 mod iprange;
 mod settings;
 mod t_digest;

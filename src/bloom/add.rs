@@ -5,10 +5,10 @@ use bloomrange_bloom::syntax::{self, AddOptions, Dialect};
 use bloomrange_bloom::{Added, Filter, Kind, Span, When};
 use bloomrange_host::{Arg, Args, Call, Change, Context, Part, Replay, Write};
 
-use super::answers::with_flags;
 use super::create::{create, spec_for};
 use super::expiry::turn_to;
 use super::{counters, hints, open};
+use crate::filters::with_answers;
 
 pub fn add(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
@@ -44,7 +44,7 @@ fn add_and_reply(
     options: Option<&AddOptions>,
     items: &[Arg],
 ) -> Result {
-    with_flags(items.len(), |present| {
+    with_answers(items.len(), false, |present| {
         let Some(added) = add_items(context, name, options, items, present)? else {
             context.reply_array(items.len());
             items.iter().for_each(|_| context.reply_nil());

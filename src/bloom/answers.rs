@@ -1,16 +1,7 @@
-//! Room for a batch's yes/no answers.
+//! A bulk call's yes/no answers.
 
 use bitvec::order::Msb0;
 use bitvec::view::BitView;
-
-/// Lends `work` so many flags, without an allocation for the usual batch.
-#[inline]
-pub fn with_flags<R>(count: usize, work: impl FnOnce(&mut [bool]) -> R) -> R {
-    match [false; 256].get_mut(..count) {
-        Some(flags) => work(flags),
-        None => work(&mut vec![false; count]),
-    }
-}
 
 /// The reply to a bulk call: a `0` or `1` character for each item, or a bit in the order of
 /// `GETBIT`, where the first is the top bit of the first byte.

@@ -5,7 +5,7 @@ use bloomrange_bloom::Filter;
 use bloomrange_host::{Args, Call, Context, KeyMut, Replay};
 
 use super::open;
-use crate::cuckoo::filters;
+use crate::filters;
 
 pub fn scandump(context: &mut Context, mut args: Args) -> Result {
     let [name, cursor] = args.required();

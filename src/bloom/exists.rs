@@ -6,8 +6,8 @@ use bloomrange_base::Result;
 use bloomrange_bloom::Filter;
 use bloomrange_host::{Arg, Args, Context};
 
-use super::answers::with_flags;
 use super::{hints, open};
+use crate::filters::with_answers;
 
 pub fn exists(context: &mut Context, mut args: Args) -> Result {
     let [name, item] = args.required();
@@ -19,7 +19,7 @@ pub fn exists(context: &mut Context, mut args: Args) -> Result {
 
 pub fn mexists(context: &mut Context, mut args: Args) -> Result {
     let ([name], items) = (args.required(), args.rest());
-    with_flags(items.len(), |found| {
+    with_answers(items.len(), false, |found| {
         look_up(context, name, items, found)?;
         context.reply_array(found.len());
         found.iter().for_each(|&found| context.reply_bool(found));

@@ -7,12 +7,7 @@ use bloomrange_bloom::{Filter, LinkReport};
 use bloomrange_host::{Args, Context};
 
 use super::open;
-
-enum Figure {
-    Count(Option<u64>),
-    Rate(f64),
-    Word(&'static CStr),
-}
+use crate::filters::{Figure, reply_fields, reply_figure};
 
 pub fn card(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
@@ -94,23 +89,6 @@ fn further_fields(filter: &Filter, now: u64) -> [(&'static CStr, Figure); 6] {
         ),
         (c"Next growth size", Figure::Count(report.next_growth)),
     ]
-}
-
-fn reply_fields(context: &Context, fields: &[(&'static CStr, Figure)]) {
-    context.reply_map(fields.len());
-    for (label, figure) in fields {
-        context.reply_status(label);
-        reply_figure(context, figure);
-    }
-}
-
-fn reply_figure(context: &Context, figure: &Figure) {
-    match *figure {
-        Figure::Count(Some(count)) => context.reply_integer(count),
-        Figure::Count(None) => context.reply_nil(),
-        Figure::Rate(rate) => context.reply_double(rate),
-        Figure::Word(word) => context.reply_status(word),
-    }
 }
 
 pub fn debug(context: &mut Context, mut args: Args) -> Result {

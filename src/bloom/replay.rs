@@ -3,38 +3,35 @@
 //! No setting has a say there, and a classic filter goes only in commands that RedisBloom knows,
 //! since the replica may be running it.
 
-use std::cell::Cell;
 use std::ffi::CStr;
 
 use bloomrange_base::Chunk;
 use bloomrange_bloom::{FORMAT_VERSION, Filter, Kind, Span, Spec};
 use bloomrange_host::{Change, OwnedArgs, Part, Replay, Write};
 
+use crate::filters::LastCreation;
+
 /// RedisBloom's `BF.RESERVE` refuses more, though its `BF.LOADCHUNK` does not.
 const REDISBLOOM_MAX_CAPACITY: u64 = 1 << 30;
 
 pub fn creation(write: &Write, spec: Spec, filter: &Filter) -> Change {
     thread_local! {
-        /// Spelling out is slow, and filters are often made by the million with one spec.
-        static LAST: Cell<Option<(Spec, OwnedArgs)>> = const { Cell::new(None) };
+        static LAST: LastCreation<Spec> = const { LastCreation::none() };
     }
     if filter.is_classic() && spec.capacity > REDISBLOOM_MAX_CAPACITY {
         return load(write, c"bf.reserve", filter.empty_chunks());
     }
-    let args = LAST
-        .take()
-        .filter(|(last, _)| *last == spec)
-        .map_or_else(|| spell_out(spec), |(_, args)| args);
-    let change = write.change(
-        c"bf.reserve",
-        Replay::Command(c"BF.RESERVE", &[Part::Args(&args)]),
-    );
-    LAST.set(Some((spec, args)));
-    change
+    let replay = |args: &OwnedArgs| {
+        write.change(
+            c"bf.reserve",
+            Replay::Command(c"BF.RESERVE", &[Part::Args(args)]),
+        )
+    };
+    LAST.with(|last| last.with_args(spec, spell_out, replay))
 }
 
 /// RedisBloom reads the classic form as we do, and refuses the others for their length.
-fn spell_out(spec: Spec) -> OwnedArgs {
+fn spell_out(spec: Spec) -> String {
     let layout = match spec.kind {
         Kind::Classic => "CLASSIC".to_owned(),
         Kind::Blocked => format!("BLOCKED {FORMAT_VERSION}"),
@@ -43,11 +40,10 @@ fn spell_out(spec: Spec) -> OwnedArgs {
         }
     };
     let expansion = if spec.scaling { spec.expansion } else { 0 };
-    let line = format!(
+    format!(
         "{:e} {} EXPANSION {expansion} {layout}",
         spec.error_rate, spec.capacity
-    );
-    line.split(' ').collect()
+    )
 }
 
 /// For a command of our own that changed a whole filter. A classic one is deleted and loaded again

@@ -8,8 +8,8 @@ use bloomrange_sketches::cuckoo::syntax::{self, Dialect, Options};
 use bloomrange_sketches::cuckoo::{Adding, Filter, Outcome, Refusal};
 
 use super::create::{create, spec_for};
-use super::filters::{self, with_answers};
 use super::{defaults, hints};
+use crate::filters::{self, with_answers};
 
 pub fn add<const ONLY_NEW: bool>(context: &mut Context, mut args: Args) -> Result {
     let ([name], mut outcome) = (args.required(), [Outcome::Refused]);

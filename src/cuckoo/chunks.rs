@@ -5,7 +5,7 @@ use bloomrange_base::{Result, Word};
 use bloomrange_host::{Args, Context, Replay};
 use bloomrange_sketches::cuckoo::{ChunkError, Filter};
 
-use super::filters;
+use crate::filters;
 
 const INVALID_POSITION: &str = "Invalid position";
 

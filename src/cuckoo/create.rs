@@ -6,7 +6,7 @@ use bloomrange_sketches::cuckoo::syntax::{self, Dialect, Options};
 use bloomrange_sketches::cuckoo::{Filter, Spec};
 
 use super::defaults;
-use super::filters::{self, LastCreation};
+use crate::filters::{self, LastCreation};
 
 thread_local! {
     static LAST: LastCreation<Spec> = const { LastCreation::none() };

@@ -6,7 +6,8 @@ use bloomrange_base::Result;
 use bloomrange_host::{Arg, Args, Change, Context, Replay, discard};
 use bloomrange_sketches::cuckoo::{Filter, Freed};
 
-use super::{filters, hints};
+use super::hints;
+use crate::filters;
 
 pub fn del(context: &mut Context, mut args: Args) -> Result {
     let ([name], items) = (args.required(), args.rest());

@@ -4,8 +4,8 @@ use bloomrange_base::Result;
 use bloomrange_host::{Arg, Args, Context};
 use bloomrange_sketches::cuckoo::Filter;
 
-use super::filters::{self, with_answers};
 use super::hints;
+use crate::filters::{self, with_answers};
 
 pub fn exists(context: &mut Context, mut args: Args) -> Result {
     let ([name], mut found) = (args.required(), [false]);

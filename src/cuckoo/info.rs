@@ -4,7 +4,7 @@ use bloomrange_base::{Result, Value};
 use bloomrange_host::{Args, Context};
 use bloomrange_sketches::cuckoo::{Filter, Report};
 
-use super::filters::{self, Figure, reply_fields};
+use crate::filters::{self, Figure, reply_fields};
 
 pub fn info(context: &mut Context, mut args: Args) -> Result {
     let ([name], is_full) = (args.required(), args.keyword("FULL"));

@@ -7,8 +7,6 @@ mod create;
 mod defaults;
 mod delete;
 mod exists;
-#[path = "../filters.rs"]
-pub mod filters;
 mod hints;
 mod info;
 

@@ -1,21 +1,13 @@
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
 
 use bloomrange_testkit::Client;
 pub use bloomrange_testkit::now;
 use redis::{FromRedisValue, Value};
 
-pub const WRONGTYPE: &str = "WRONGTYPE Operation against a key holding the wrong kind of value";
+pub use crate::recordings::recorded::{comparable as without_size, recording};
 
-pub fn recording(name: &str) -> Vec<u8> {
-    std::fs::read(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures/redisbloom")
-            .join(name),
-    )
-    .unwrap()
-}
+pub const WRONGTYPE: &str = "WRONGTYPE Operation against a key holding the wrong kind of value";
 
 pub fn named(prefix: &str, numbers: Range<usize>) -> Vec<String> {
     numbers.map(|number| format!("{prefix}:{number}")).collect()
@@ -53,21 +45,4 @@ pub fn field<T: FromRedisValue>(client: &mut Client, key: &str, name: &str) -> T
 #[track_caller]
 pub fn value_digest(client: &mut Client, key: &str) -> Vec<String> {
     client.get(&format!("DEBUG DIGEST-VALUE {key}"))
-}
-
-/// A reply with the value of `Size` taken out: that is our own memory.
-pub fn without_size(command: &[String], reply: &[u8]) -> String {
-    let reply = reply.escape_ascii().to_string();
-    let asks_for_size = command[0] == "BF.INFO"
-        && command
-            .get(2)
-            .is_some_and(|word| word.eq_ignore_ascii_case("size"));
-    let marker = if asks_for_size { ":" } else { "+Size\\r\\n:" };
-    match reply.split_once(marker) {
-        Some((before, after)) => format!(
-            "{before}{marker}{}",
-            after.trim_start_matches(char::is_numeric)
-        ),
-        None => reply,
-    }
 }

@@ -2,7 +2,7 @@
 
 mod billions;
 mod memory;
-mod pair;
+pub mod pair;
 mod shapes;
 mod targets;
 mod windows;

@@ -35,3 +35,10 @@ fn the_recorded_chunks_are_ours_too_and_load() {
         }
     }
 }
+
+#[test]
+fn a_filter_in_the_old_encoding_is_refused_with_its_key_and_the_cause() {
+    let saved = Config::default().file("dump.rdb", &recording("sketches-2.0.3.rdb"));
+    let log = saved.try_start().err().unwrap();
+    assert!(log.contains("encoding 3") && log.contains("'cf"), "{log}");
+}

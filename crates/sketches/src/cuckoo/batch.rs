@@ -76,6 +76,9 @@ pub fn add<L: Layout>(
                 hash
             });
         }
+        if hashes.len() > 1 {
+            target.prefetch_evictions(&hashes);
+        }
         for (&hash, outcome) in hashes.iter().zip(outcomes) {
             *outcome = if rules.only_new && holds(filter, hash) {
                 Outcome::Present

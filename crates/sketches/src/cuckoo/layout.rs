@@ -11,6 +11,9 @@ pub trait Table {
 
     fn prefetch(&self, probe: Self::Probe);
 
+    /// Once the buckets of a group of adds are on their way, asks for what those may evict to.
+    fn prefetch_evictions(&self, _hashes: &[Self::Hash]) {}
+
     fn holds(&self, probe: Self::Probe) -> bool;
 
     fn count(&self, probe: Self::Probe) -> u64;

@@ -64,6 +64,21 @@ impl layout::Table for Table {
     }
 
     #[inline(always)]
+    fn prefetch_evictions(&self, hashes: &[Hash]) {
+        // In an emptier table they are too rare to look for.
+        if self.room() > self.shape.capacity / 4 {
+            return;
+        }
+        for probe in hashes.iter().map(|&hash| self.shape.probe(hash)) {
+            if let (Matches(0), Matches(0)) = self.matches(probe, 0) {
+                for (_, resident) in self.residents(probe.bucket) {
+                    (self.slots).prefetch(self.shape.probe_at(probe.bucket, resident).partner);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
     fn holds(&self, probe: Probe) -> bool {
         self.is_in_slots(probe) | (!self.stash.is_empty() && self.is_stashed(probe))
     }
