@@ -141,7 +141,7 @@ fn with_allow_missing_a_key_may_come_and_go() {
 #[test]
 fn a_restart_that_lost_items_stops_add() {
     let mut rig = Rig::start();
-    let mut add = adding(&mut rig, "--capacity 5000 --print-new");
+    let mut add = adding(&mut rig, "--capacity 5000");
     rig.client.run("SAVE");
     add.feed("unsaved\n");
     wait_until("it is added", || rig.client.int("BF.CARD k") == 3);

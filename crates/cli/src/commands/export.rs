@@ -13,7 +13,7 @@ use crate::args::{ConnectionArgs, Export, ExportFormat};
 use crate::formats::cells::Dialect;
 use crate::formats::{cidr, json};
 use crate::output::{print, print_if_full};
-use crate::server::{Server, TABLE};
+use crate::server::{Server, TABLE, refusal};
 use crate::table::{LocalTable, unknown_field};
 
 pub fn run(args: &Export, connection: &ConnectionArgs) -> Result<()> {
@@ -65,10 +65,12 @@ fn fetch(server: &mut Server, args: &Export) -> Result<Option<LocalTable>> {
         table.load_chunk(cursor, chunk)
     });
     match fetched {
-        Err(_) if !server.holds(key, TABLE)? => match args.absence.allow_missing {
-            true => Ok(None),
-            false => Err(TABLE.missing(key)),
-        },
+        Err(error) if refusal(&error).is_some() && !server.holds(key, TABLE)? => {
+            match args.absence.allow_missing {
+                true => Ok(None),
+                false => Err(TABLE.missing(key)),
+            }
+        }
         fetched => fetched.map(|()| Some(table)),
     }
 }

@@ -121,7 +121,7 @@ impl Filter {
         replies: Vec<Reply>,
     ) -> Answers {
         let mut whole = Answers::default();
-        let mut flags_by_shard = vec![Vec::new().into_iter(); self.shards.len()];
+        let mut flags_by_shard = vec![Vec::new(); self.shards.len()];
         let mut replies = replies.into_iter();
         for &(shard, count) in &round.calls {
             let reply = replies.next().expect("each call has a reply");
@@ -139,12 +139,14 @@ impl Filter {
                 .error
                 .or_else(|| Some(self.explain(server, shard, answers.error?)));
             answers.flags.resize(count, false);
-            flags_by_shard[shard] = answers.flags.into_iter();
+            flags_by_shard[shard] = answers.flags;
         }
-        let next_flag = |&shard: &u16| flags_by_shard[usize::from(shard)].next() == Some(true);
-        whole.flags = match round.shard_of_line.is_empty() {
-            false => round.shard_of_line.iter().map(next_flag).collect(),
-            true => flags_by_shard.remove(0).collect(),
+        whole.flags = if round.shard_of_line.is_empty() {
+            flags_by_shard.remove(0)
+        } else {
+            let mut flags: Vec<_> = flags_by_shard.iter().map(|flags| flags.iter()).collect();
+            let next = |&shard: &u16| flags[usize::from(shard)].next() == Some(&true);
+            round.shard_of_line.iter().map(next).collect()
         };
         whole
     }
@@ -166,8 +168,10 @@ impl Round {
 fn read_answers(server: &Server, action: Action, count: usize, reply: Reply) -> Answers {
     let (flags, error): (Vec<bool>, _) = match reply.value {
         Ok(Value::BulkString(bitmap)) if bitmap.len() == count.div_ceil(8) => {
-            let bit = |index: usize| bitmap[index / 8] & (0x80 >> (index % 8)) != 0;
-            ((0..count).map(bit).collect(), None)
+            let bits = |byte: &u8| [7, 6, 5, 4, 3, 2, 1, 0].map(|shift| byte >> shift & 1 == 1);
+            let mut flags = Vec::from_iter(bitmap.iter().map(bits)).into_flattened();
+            flags.truncate(count);
+            (flags, None)
         }
         Ok(Value::Array(each)) => {
             let flags = each.iter().map_while(|flag| match flag {

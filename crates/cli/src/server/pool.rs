@@ -114,7 +114,7 @@ impl Pool {
     }
 
     /// Gives up a node's connection, and fails all that it has not answered.
-    pub fn close(&mut self, node: &Address, outage: Outage) {
+    pub fn close(&mut self, node: &Address, mut outage: Outage) {
         for link in self.links.extract_if(.., |link| link.node == *node) {
             self.losses += 1;
             self.has_doubtful_writes |= link.has_unconfirmed;
@@ -122,6 +122,8 @@ impl Pool {
                 self.arrived.insert(number, Err(outage.clone().into()));
             }
         }
+        // Later requests are never sent.
+        outage.stage = Stage::Idle;
         self.failed.push((node.clone(), outage));
     }
 

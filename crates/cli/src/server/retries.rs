@@ -32,7 +32,10 @@ impl Retries {
 
     pub fn after_outage(&mut self, error: &Error) -> bool {
         if self.count == 10 {
-            message(format_args!("Waiting for a failover: {error:#}"));
+            // The advice after the cause is for a command that has given up.
+            let text = error.to_string();
+            let cause = text.split("; ").next().unwrap_or_default();
+            message(format_args!("Waiting for a failover: {cause}"));
         }
         self.within(FAILOVER_PATIENCE)
     }
