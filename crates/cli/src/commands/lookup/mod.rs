@@ -1,6 +1,7 @@
 //! `lookup`.
 
 mod columns;
+mod layout;
 mod records;
 mod rows;
 mod run;

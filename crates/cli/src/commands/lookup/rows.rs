@@ -3,28 +3,15 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bloomrange_import::show::quoted;
-use bloomrange_import::{Lines, ProgressBars, Source, each_source, field_name};
-use bloomrange_iptable::{Address, Spelling};
+use bloomrange_import::{Lines, ProgressBars, Source, each_source};
 
+use super::layout::{Layout, read_head};
 use super::tables::BATCH_LINES;
 use crate::args::AddressColumn;
 use crate::formats::cells::{Dialect, unquoted};
 use crate::stream::{BATCH_BYTES, Batch, Feed};
-
-/// In the order that they are tried. The first is also that of a file with one column.
-pub const DIALECTS: [Dialect; 5] = [
-    Dialect::Csv(b','),
-    Dialect::Csv(b';'),
-    Dialect::Csv(b'|'),
-    Dialect::Tsv,
-    Dialect::Log,
-];
-
-/// How far down a header, or the first address, is looked for.
-const HEAD_LINES: usize = 1000;
-const HEAD_BYTES: usize = 4 << 20;
 
 /// Past this, an open quote is a mistake and not a cell of many lines.
 const MAX_LINES_IN_A_ROW: usize = 100;
@@ -69,15 +56,6 @@ impl Rows {
         self.ends.push((self.text.len(), kind));
         self.addresses.push(address);
     }
-}
-
-/// Where a file has its addresses.
-#[derive(Clone, Copy)]
-struct Layout {
-    dialect: Dialect,
-    column: usize,
-    /// The index of the header's line, and its number of cells.
-    header: Option<(usize, usize)>,
 }
 
 pub fn read_rows(
@@ -158,99 +136,6 @@ fn peek_at_form(source: &mut Source) -> std::io::Result<(bool, &'static [u8])> {
     let is_crlf = first_line.ends_with(b"\r") || first_line.ends_with(b"\r\0");
     let has_mark = encoding_rs::Encoding::for_bom(start).is_some();
     Ok((has_mark, if is_crlf { b"\r\n" } else { b"\n" }))
-}
-
-/// Reads lines until they show the layout. `None` for an empty file.
-fn read_head(
-    lines: &mut Lines,
-    column: &AddressColumn,
-    dialects: &[Dialect],
-) -> Result<Option<(Layout, Vec<Vec<u8>>)>> {
-    let (mut head, mut bytes) = (Vec::new(), 0);
-    while head.len() < HEAD_LINES
-        && bytes < HEAD_BYTES
-        && let Some(line) = lines.next_item()?
-    {
-        bytes += line.text.len();
-        head.push(line.text.to_vec());
-        if let Some(layout) = dialects.iter().find_map(|&it| recognise(&head, column, it)) {
-            return Ok(Some((layout, head)));
-        }
-    }
-    // No address has shown, so the first reading that has the column will have to do.
-    let guess = |(line, text): (usize, &Vec<u8>)| {
-        let mut fitting = dialects
-            .iter()
-            .filter_map(|&it| place(&head, line, column, it));
-        let is_wide = |it: &Layout| cells(it.dialect, text).len() > it.column.max(1);
-        fitting.clone().find(is_wide).or_else(|| fitting.next())
-    };
-    match (head.iter().enumerate().find_map(guess), column) {
-        (Some(layout), _) => Ok(Some((layout, head))),
-        (None, AddressColumn::Name(name)) if !head.is_empty() => {
-            bail!(
-                "no header names the column {}; the first line is {}",
-                quoted(name),
-                quoted(&head[0])
-            )
-        }
-        (None, _) => Ok(None),
-    }
-}
-
-/// The layout, if the last line has an address in the column when it is read in this dialect.
-fn recognise(head: &[Vec<u8>], column: &AddressColumn, dialect: Dialect) -> Option<Layout> {
-    let (last, above) = head.split_last()?;
-    let cells = cells(dialect, last);
-    // A bare number is an address too, but no sign of one.
-    let is_address = |cell: &[u8]| {
-        !cell.iter().all(u8::is_ascii_digit) && Address::parse(cell, Spelling::Lookup).is_ok()
-    };
-    if !cells.iter().any(|cell| is_address(cell)) {
-        return None;
-    }
-    let layout = match column {
-        AddressColumn::Number(_) => place(head, 0, column, dialect),
-        AddressColumn::Name(_) => (0..above.len())
-            .rev()
-            .find_map(|line| place(head, line, column, dialect)),
-    };
-    layout.filter(|layout| {
-        cells
-            .get(layout.column)
-            .is_some_and(|cell| is_address(cell))
-    })
-}
-
-/// The layout in this dialect, with that line as the header if the column has a name.
-fn place(
-    head: &[Vec<u8>],
-    line: usize,
-    column: &AddressColumn,
-    dialect: Dialect,
-) -> Option<Layout> {
-    let (column, header) = match column {
-        AddressColumn::Number(number) => (number - 1, None),
-        AddressColumn::Name(name) => {
-            let (cells, wanted) = (cells(dialect, &head[line]), field_name(name));
-            let is_named = |cell: &&[u8]| field_name(&String::from_utf8_lossy(cell)) == wanted;
-            (cells.iter().position(is_named)?, Some((line, cells.len())))
-        }
-    };
-    Some(Layout {
-        dialect,
-        column,
-        header,
-    })
-}
-
-fn cells(dialect: Dialect, line: &[u8]) -> Vec<&[u8]> {
-    let mut cells = Vec::new();
-    dialect.split(line, usize::MAX, &mut cells);
-    cells
-        .into_iter()
-        .map(|cell| unquoted(&line[cell]))
-        .collect()
 }
 
 /// Gathers a file's lines into [`Rows`].

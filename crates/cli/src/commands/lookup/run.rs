@@ -6,8 +6,9 @@ use bloomrange_import::show::{counted, quoted};
 use redis::Value;
 
 use super::columns::{Column, choose};
+use super::layout::DIALECTS;
 use super::records::{ask_for_ranges, write_lines};
-use super::rows::{DIALECTS, RowKind, Rows, read_rows};
+use super::rows::{RowKind, Rows, read_rows};
 use super::tables::{BATCH_LINES, BulkLines, Tables};
 use crate::args::{AddressColumn, ConnectionArgs, Lookup, LookupFormat};
 use crate::formats::cells::Dialect;
