@@ -15,7 +15,7 @@ use maxminddb::{Reader, path};
 use crate::report::{Costs, ROUNDS, Report};
 
 const ADDRESSES: usize = 2_000_000;
-const ITEMS: usize = 20_000_000;
+const ITEMS: usize = 10_000_000;
 const SHARDS: usize = 96;
 
 pub fn run(report: &mut Report) {
