@@ -184,7 +184,8 @@ fn under_sentinel() {
 #[test]
 #[ignore = "needs REDISBLOOM_SO"]
 fn on_a_cluster() {
-    let config = Config::redisbloom();
+    // A failover that gets no votes is tried again after four of these.
+    let config = Config::redisbloom().line("cluster-node-timeout 5000");
     let mut cluster = Cluster::start(&config, 3).with_replicas(&config);
     // Their slots are on the three primaries in turn.
     let tags = ["b", "c", "a"].into_iter().zip(&cluster.primaries);
