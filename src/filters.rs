@@ -2,11 +2,10 @@
 
 use std::cell::Cell;
 use std::ffi::CStr;
-use std::thread::LocalKey;
 
 use bloomrange_base::upload::{Chunked, Loaded, Upload};
-use bloomrange_base::{Error, Hints, Result};
-use bloomrange_host::{Arg, Call, Key, KeyMut, OwnedArgs};
+use bloomrange_base::{Error, Result};
+use bloomrange_host::{Call, Key, KeyMut, OwnedArgs};
 
 pub const NOT_FOUND: &str = "ERR not found";
 
@@ -48,23 +47,6 @@ pub fn take_chunk<T: Chunked>(key: &mut KeyMut, call: &Call, cursor: u64, data: 
         None => {}
     }
     Ok(())
-}
-
-/// Starts a lone item's fetch, if the key has left a hint. Give the result the filter once it is
-/// found, to leave the next hint.
-#[inline(always)]
-pub fn prefetch<T, H: Copy>(
-    hints: &'static LocalKey<Hints<H>>,
-    name: &Arg,
-    items: &[Arg],
-    fetch: impl FnOnce(H, &[u8]),
-    hint_of: impl FnOnce(&T) -> Option<H>,
-) -> impl FnOnce(&T) {
-    let name = name.bytes();
-    if let ([item], Some(hint)) = (items, hints.with(|hints| hints.of(name).get())) {
-        fetch(hint, item.bytes());
-    }
-    |filter| hints.with(|hints| hints.of(name).set(hint_of(filter)))
 }
 
 /// Lends `work` room for so many answers, without an allocation for the usual batch.

@@ -7,6 +7,7 @@ mod count_min;
 mod cuckoo;
 mod filters;
 mod iprange;
+mod lookup;
 mod settings;
 mod t_digest;
 mod top_k;

@@ -7,8 +7,9 @@ use bloomrange_host::{Arg, Args, Call, Change, Context, Part, Replay, Write};
 
 use super::create::{create, spec_for};
 use super::expiry::turn_to;
-use super::{counters, hints, open};
+use super::{counters, open};
 use crate::filters::with_answers;
+use crate::lookup::prefetch;
 
 pub fn add(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
@@ -71,7 +72,7 @@ fn add_items(
     items: &[Arg],
     present: &mut [bool],
 ) -> Result<Option<Added>> {
-    let leave_hint = hints::prefetch(name, items);
+    let leave_hint = prefetch::<Filter>(name, items);
     add_to(
         context,
         name,

@@ -1,8 +1,10 @@
 //! The table of `BF.*` commands.
 
+use bloomrange_bloom::Filter;
 use bloomrange_host::{Access, Command, Entry, Keys, Param, commands};
 
 use super::{add, bulk, chunks, clear, create, exists, expiry, info, merge};
+use crate::lookup;
 
 const ITEM: Param = Param::string(c"item");
 const PAYLOAD: Param = Param::string(c"payload");
@@ -115,7 +117,7 @@ pub const COMMANDS: &[Entry] = commands![
     },
     Command {
         name: c"bf.exists",
-        run: exists::exists,
+        run: lookup::exists::<Filter>,
         arity: 3,
         access: Access::Read,
         fast: true,
@@ -126,7 +128,7 @@ pub const COMMANDS: &[Entry] = commands![
     },
     Command {
         name: c"bf.mexists",
-        run: exists::mexists,
+        run: lookup::mexists::<Filter>,
         arity: -3,
         access: Access::Read,
         fast: false,

@@ -1,41 +1,30 @@
 //! The commands that ask about items.
 
 use std::slice;
+use std::thread::LocalKey;
 
-use bloomrange_base::Result;
-use bloomrange_bloom::Filter;
-use bloomrange_host::{Arg, Args, Context};
+use bloomrange_base::{Hints, Result};
+use bloomrange_bloom::{Filter, Hint};
+use bloomrange_host::{Arg, Args, Call, Context};
 
-use super::{hints, open};
-use crate::filters::with_answers;
+use super::open;
+use crate::lookup::Lookup;
 
-pub fn exists(context: &mut Context, mut args: Args) -> Result {
-    let [name, item] = args.required();
-    let mut found = [false];
-    look_up(context, name, slice::from_ref(item), &mut found)?;
-    context.reply_bool(found[0]);
-    Ok(())
+thread_local! {
+    static HINTS: Hints<Hint> = const { Hints::empty() };
 }
 
-pub fn mexists(context: &mut Context, mut args: Args) -> Result {
-    let ([name], items) = (args.required(), args.rest());
-    with_answers(items.len(), false, |found| {
-        look_up(context, name, items, found)?;
-        context.reply_array(found.len());
-        found.iter().for_each(|&found| context.reply_bool(found));
-        Ok(())
-    })
-}
+impl Lookup for Filter {
+    type Hint = Hint;
 
-/// Leaves `found` as it is if there is no such filter.
-#[inline]
-fn look_up(context: &Context, name: &Arg, items: &[Arg], found: &mut [bool]) -> Result {
-    let leave_hint = hints::prefetch(name, items);
-    if let Some(filter) = open::filter(&context.read(name))? {
-        leave_hint(filter);
-        filter.contains(items, open::now_for(context, filter), found);
+    const HINTS: &LocalKey<Hints<Hint>> = &HINTS;
+    const HINT_OF: fn(&Self) -> Option<Hint> = Self::hint;
+    const PREFETCH: fn(Hint, &[u8]) = Hint::prefetch;
+
+    #[inline]
+    fn look_up(&self, call: &Call, items: &[Arg], found: &mut [bool]) {
+        self.contains(items, open::now_for(call, self), found);
     }
-    Ok(())
 }
 
 pub fn exists_in(context: &mut Context, mut args: Args) -> Result {

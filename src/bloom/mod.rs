@@ -10,7 +10,6 @@ mod counters;
 mod create;
 mod exists;
 mod expiry;
-mod hints;
 mod info;
 mod merge;
 mod open;

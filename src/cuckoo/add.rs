@@ -8,8 +8,9 @@ use bloomrange_sketches::cuckoo::syntax::{self, Dialect, Options};
 use bloomrange_sketches::cuckoo::{Adding, Filter, Outcome, Refusal};
 
 use super::create::{create, spec_for};
-use super::{defaults, hints};
+use super::defaults;
 use crate::filters::{self, with_answers};
+use crate::lookup::prefetch;
 
 pub fn add<const ONLY_NEW: bool>(context: &mut Context, mut args: Args) -> Result {
     let ([name], mut outcome) = (args.required(), [Outcome::Refused]);
@@ -64,7 +65,7 @@ fn add_items(
     items: &[Arg],
     outcomes: &mut [Outcome],
 ) -> Result<Option<Refusal>> {
-    let leave_hint = hints::prefetch(name, items);
+    let leave_hint = prefetch::<Filter>(name, items);
     context.write(name, |key, write| {
         let mut creation = None;
         let filter = if let Ok(Some(filter)) = key.get_mut::<Filter>() {

@@ -3,8 +3,10 @@
 use std::ffi::CStr;
 
 use bloomrange_host::{Access, Command, Entry, Keys, Param, commands};
+use bloomrange_sketches::cuckoo::Filter;
 
 use super::{add, chunks, create, delete, exists, info};
+use crate::lookup;
 
 const PER_ITEM: &CStr = c"O(tables) for each item";
 const ITEM: Param = Param::string(c"item");
@@ -88,7 +90,7 @@ pub const COMMANDS: &[Entry] = commands![
     },
     Command {
         name: c"cf.exists",
-        run: exists::exists,
+        run: lookup::exists::<Filter>,
         arity: 3,
         access: Access::Read,
         fast: true,
@@ -99,7 +101,7 @@ pub const COMMANDS: &[Entry] = commands![
     },
     Command {
         name: c"cf.mexists",
-        run: exists::mexists,
+        run: lookup::mexists::<Filter>,
         arity: -3,
         access: Access::Read,
         fast: false,

@@ -6,12 +6,12 @@ use bloomrange_base::Result;
 use bloomrange_host::{Arg, Args, Change, Context, Replay, discard};
 use bloomrange_sketches::cuckoo::{Filter, Freed};
 
-use super::hints;
 use crate::filters;
+use crate::lookup::prefetch;
 
 pub fn del(context: &mut Context, mut args: Args) -> Result {
     let ([name], items) = (args.required(), args.rest());
-    let leave_hint = hints::prefetch(name, items);
+    let leave_hint = prefetch::<Filter>(name, items);
     let delete = |filter: &mut Filter| {
         leave_hint(filter);
         filter.delete(items[0].bytes())

@@ -1,42 +1,34 @@
 //! The commands that ask about items. A missing key holds none.
 
-use bloomrange_base::Result;
-use bloomrange_host::{Arg, Args, Context};
-use bloomrange_sketches::cuckoo::Filter;
+use std::thread::LocalKey;
 
-use super::hints;
-use crate::filters::{self, with_answers};
+use bloomrange_base::{Hints, Result};
+use bloomrange_host::{Arg, Args, Call, Context};
+use bloomrange_sketches::cuckoo::{Filter, Hint};
 
-pub fn exists(context: &mut Context, mut args: Args) -> Result {
-    let ([name], mut found) = (args.required(), [false]);
-    look_up(context, name, args.rest(), &mut found)?;
-    context.reply_bool(found[0]);
-    Ok(())
+use crate::filters;
+use crate::lookup::{Lookup, prefetch};
+
+thread_local! {
+    static HINTS: Hints<Hint> = const { Hints::empty() };
 }
 
-pub fn mexists(context: &mut Context, mut args: Args) -> Result {
-    let ([name], items) = (args.required(), args.rest());
-    with_answers(items.len(), false, |found| {
-        look_up(context, name, items, found)?;
-        context.reply_array(found.len());
-        found.iter().for_each(|&found| context.reply_bool(found));
-        Ok(())
-    })
-}
+impl Lookup for Filter {
+    type Hint = Hint;
 
-#[inline]
-fn look_up(context: &Context, name: &Arg, items: &[Arg], found: &mut [bool]) -> Result {
-    let leave_hint = hints::prefetch(name, items);
-    if let Some(filter) = filters::open::<Filter>(&context.read(name))? {
-        leave_hint(filter);
-        filter.contains(items, found);
+    const HINTS: &LocalKey<Hints<Hint>> = &HINTS;
+    const HINT_OF: fn(&Self) -> Option<Hint> = Self::hint;
+    const PREFETCH: fn(Hint, &[u8]) = Hint::prefetch;
+
+    #[inline]
+    fn look_up(&self, _call: &Call, items: &[Arg], found: &mut [bool]) {
+        self.contains(items, found);
     }
-    Ok(())
 }
 
 pub fn count(context: &mut Context, mut args: Args) -> Result {
     let ([name], items) = (args.required(), args.rest());
-    let leave_hint = hints::prefetch(name, items);
+    let leave_hint = prefetch::<Filter>(name, items);
     let key = context.read(name);
     let filter = filters::open::<Filter>(&key)?.inspect(|filter| leave_hint(filter));
     context.reply_integer(filter.map_or(0, |filter| filter.count(items[0].bytes())));

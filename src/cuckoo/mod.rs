@@ -7,7 +7,6 @@ mod create;
 mod defaults;
 mod delete;
 mod exists;
-mod hints;
 mod info;
 
 use bloomrange_base::upload::Upload;
