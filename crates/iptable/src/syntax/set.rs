@@ -105,9 +105,10 @@ impl<'a, T: Word> Set<'a, T> {
         }
         let is_later = self.expires_at.unwrap_or(u64::MAX) > old.expires_at.unwrap_or(u64::MAX);
         let is_same = || self.expires_at == old.expires_at && old.fields.eq(fields.iter().copied());
-        !self.only_if_new
-            && (is_later || !self.only_if_later)
-            && !(self.reports_change && is_same())
+        let stays = self.only_if_new
+            || (self.only_if_later && !is_later)
+            || (self.reports_change && is_same());
+        !stays
     }
 
     #[inline(always)]

@@ -2,19 +2,20 @@
 //!
 //! Until a string is freed, numbers are given out in order from 0. Loading relies on that.
 
+mod page;
+
 use std::hash::BuildHasher;
-use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
-use bloomrange_base::{Defragmenter, prefetch};
+use bloomrange_base::Defragmenter;
 use foldhash::quality::RandomState;
 
-use crate::heap::{Sweep, allocated_for, prefetch_items, resize};
+use crate::heap::{Sweep, allocated_for, resize};
 use crate::run::{Row, Run};
+use page::{PAGE_SLOTS, Page};
 
-const PAGE_SLOTS: usize = 32;
-/// Spare bytes after a page's strings, so that a vector can be loaded from anywhere in one.
-const PADDING: usize = 16;
+/// Ends the list of pages that have room. No page starts with this number.
+const NO_PAGE: u32 = u32::MAX;
 /// Pages sit on shelves so that no array grows with the pool's size but that of the shelves.
 const SHELF_PAGES: usize = 256;
 
@@ -37,21 +38,6 @@ struct Index {
     hasher: RandomState,
 }
 
-/// Strings end to end, which saves a pointer and an allocation for each.
-#[derive(Clone, Default)]
-struct Page {
-    slots: Box<[Slot]>,
-    bytes: Box<[u8]>,
-    next_roomy: Option<u32>,
-}
-
-#[derive(Clone, Copy)]
-struct Slot {
-    end: u32,
-    /// 0 is a free slot. A count that reaches the maximum stays there.
-    uses: u32,
-}
-
 impl Pool {
     /// Callers keep to these, so that numbers and offsets fit 32 bits.
     pub const MAX_LEN: usize = u32::MAX as usize - PAGE_SLOTS;
@@ -69,44 +55,35 @@ impl Pool {
 
     #[inline]
     pub fn get(&self, id: u32) -> &[u8] {
-        let string = self
-            .page(id)
-            .and_then(|(page, slot)| page.bytes.get(page.span(slot)));
-        string.unwrap_or_default()
+        self.page(id).map_or(&[], |(page, slot)| page.get(slot))
     }
 
     /// A string that is in the pool, and at least 16 bytes after it.
     #[inline(always)]
     pub fn padded(&self, id: u32) -> &[u8] {
         let (shelf, page, slot) = position(id);
-        let page = &self.shelves[shelf][page];
-        &page.bytes[page.start(slot)..]
+        self.shelves[shelf][page].padded(slot)
     }
 
     /// Starts loading what [`Self::prefetch`] reads.
     #[inline(always)]
     pub fn prefetch_slot(&self, id: u32) {
-        if let Some((page, slot)) = self.page(id) {
-            prefetch(&page.slots, slot.saturating_sub(1) * size_of::<Slot>());
-        }
+        self.page(id)
+            .inspect(|(page, slot)| page.prefetch_slot(*slot));
     }
 
     /// Starts loading the start of a string.
     #[inline(always)]
     pub fn prefetch(&self, id: u32) {
-        if let Some((page, slot)) = self.page(id) {
-            prefetch_items(&page.bytes, page.start(slot), 64);
-        }
+        self.page(id).inspect(|(page, slot)| page.prefetch(*slot));
     }
 
     /// Starts loading the place where a string would be if all were of one length. For a lone
     /// lookup, that is sooner than its slot can tell.
     #[inline(always)]
     pub fn prefetch_likely(&self, id: u32) {
-        if let Some((page, slot)) = self.page(id) {
-            let likely = page.bytes.len() * slot / PAGE_SLOTS;
-            prefetch_items(&page.bytes, likely.saturating_sub(64), 192);
-        }
+        self.page(id)
+            .inspect(|(page, slot)| page.prefetch_likely(*slot));
     }
 
     /// Every string, in no order.
@@ -129,13 +106,10 @@ impl Pool {
         let (slot, roomy) = self.edit_page(first_id, |page| {
             let slot = page.free_slot().unwrap_or_default();
             page.set(slot, string, 1);
-            (
-                slot,
-                page.free_slot().map_or(page.next_roomy, |_| Some(first_id)),
-            )
+            (slot, page.free_slot().map_or(page.next_roomy, |_| first_id))
         });
         let id = first_id + slot as u32;
-        self.roomy = roomy;
+        self.roomy = Some(roomy).filter(|&page| page != NO_PAGE);
         if let Some(index) = &mut self.index {
             index.insert(string, id);
         }
@@ -143,25 +117,28 @@ impl Pool {
         id
     }
 
-    /// Adds one use, and returns `id`.
+    /// Adds one use, and returns `id`. A count that reaches the maximum stays there.
     #[inline]
     pub fn retain(&mut self, id: u32) -> u32 {
-        let uses = self.uses(id);
-        *uses = uses.saturating_add(1);
+        let (page, slot) = self.page_mut(id);
+        page.set_uses(slot, page.uses(slot).saturating_add(1));
         id
     }
 
     #[inline]
-    pub fn is_last_use(&mut self, id: u32) -> bool {
-        *self.uses(id) == 1
+    pub fn is_last_use(&self, id: u32) -> bool {
+        self.page(id)
+            .is_some_and(|(page, slot)| page.uses(slot) == 1)
     }
 
     /// Drops one use, and frees the string if it was the last.
     #[inline]
     pub fn release(&mut self, id: u32) {
-        match self.uses(id) {
+        let (page, slot) = self.page_mut(id);
+        match page.uses(slot) {
             1 => self.free(id),
-            uses => *uses -= u32::from(*uses < u32::MAX),
+            u32::MAX => {}
+            uses => page.set_uses(slot, uses - 1),
         }
     }
 
@@ -176,7 +153,7 @@ impl Pool {
             let was_full = page.free_slot().is_none();
             page.set(slot, &[], 0);
             if was_full {
-                page.next_roomy = roomy;
+                page.next_roomy = roomy.unwrap_or(NO_PAGE);
             }
             if was_full {
                 Some(id - slot as u32)
@@ -191,10 +168,7 @@ impl Pool {
         for shelf in &mut self.shelves {
             sweep.step(|mover| {
                 mover.move_slice(shelf);
-                for page in shelf {
-                    mover.move_slice(&mut page.slots);
-                    mover.move_slice(&mut page.bytes);
-                }
+                shelf.iter_mut().for_each(|page| page.defragment(mover));
             })?;
         }
         let Some(index) = &mut self.index else {
@@ -211,9 +185,9 @@ impl Pool {
     }
 
     #[inline]
-    fn uses(&mut self, id: u32) -> &mut u32 {
+    fn page_mut(&mut self, id: u32) -> (&mut Page, usize) {
         let (shelf, page, slot) = position(id);
-        &mut self.shelves[shelf][page].slots[slot].uses
+        (&mut self.shelves[shelf][page], slot)
     }
 
     fn edit_page<R>(&mut self, id: u32, edit: impl FnOnce(&mut Page) -> R) -> R {
@@ -240,6 +214,7 @@ impl Pool {
             push(&mut self.shelves, &mut self.heap);
         }
         push(&mut self.shelves[shelf], &mut self.heap);
+        self.page_mut(id).0.next_roomy = NO_PAGE;
         id
     }
 }
@@ -287,65 +262,4 @@ fn position(id: u32) -> (usize, usize, usize) {
         page % SHELF_PAGES,
         id as usize % PAGE_SLOTS,
     )
-}
-
-impl Page {
-    fn heap_bytes(&self) -> usize {
-        allocated_for(&*self.slots) + allocated_for(&*self.bytes)
-    }
-
-    #[inline(always)]
-    fn start(&self, slot: usize) -> usize {
-        let before = self.slots.get(slot.saturating_sub(1));
-        select_unpredictable(slot == 0, 0, before.map_or(0, |before| before.end as usize))
-    }
-
-    #[inline]
-    fn span(&self, slot: usize) -> std::ops::Range<usize> {
-        let start = self.start(slot);
-        start..self.slots.get(slot).map_or(start, |slot| slot.end as usize)
-    }
-
-    /// The strings in use, each with its slot.
-    #[inline]
-    fn strings(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        let mut end = 0;
-        (0..).zip(&self.slots).filter_map(move |(number, slot)| {
-            let start = std::mem::replace(&mut end, slot.end as usize);
-            (slot.uses > 0).then(|| (number, &self.bytes[start..end]))
-        })
-    }
-
-    fn free_slot(&self) -> Option<usize> {
-        let free = self.slots.iter().position(|slot| slot.uses == 0);
-        Some(free.unwrap_or(self.slots.len())).filter(|&slot| slot < PAGE_SLOTS)
-    }
-
-    /// `slot` is at most one past the last.
-    fn set(&mut self, slot: usize, string: &[u8], uses: u32) {
-        let old = self.span(slot);
-        let padding = if self.bytes.is_empty() { PADDING } else { 0 };
-        resize(&mut self.bytes, string.len() + padding, |bytes| {
-            bytes.resize(bytes.len() + padding, 0);
-            bytes.splice(old.clone(), string.iter().copied());
-        });
-        let room = usize::from(slot == self.slots.len());
-        resize(&mut self.slots, room, |slots| {
-            slots.resize(
-                slots.len() + room,
-                Slot {
-                    end: old.end as u32,
-                    uses,
-                },
-            );
-            slots[slot].uses = uses;
-            for later in &mut slots[slot..] {
-                later.end = later.end - old.len() as u32 + string.len() as u32;
-            }
-            while slots.pop_if(|slot| slot.uses == 0).is_some() {}
-        });
-        if self.slots.is_empty() {
-            self.bytes = Box::default();
-        }
-    }
 }
