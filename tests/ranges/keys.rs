@@ -1,8 +1,9 @@
 //! A table is a key like any other.
 
+use bloomrange_iptable::Range;
 use bloomrange_testkit::{Client, Config, Server, wait_until};
 
-use crate::support::{FAR, fill, info, numbered, scan, show, v};
+use crate::support::{FAR, build, fill, info, numbered, scan, show, v};
 
 fn digest_of(client: &mut Client, key: &str) -> Vec<String> {
     client.get(&format!("DEBUG DIGEST-VALUE {key}"))
@@ -202,17 +203,15 @@ fn changes_send_keyspace_events() {
 }
 
 #[test]
+#[ignore = "needs a server that can defragment"]
 fn active_defrag_moves_a_table_and_keeps_its_contents() {
     let server = Server::start();
     let client = &mut server.client();
-    if client
-        .try_with::<()>("CONFIG SET activedefrag", "yes")
-        .is_err()
-    {
-        return eprintln!("skipped: this server's allocator cannot defragment");
-    }
-    // Tables that load side by side share pages, so deleting some leaves holes among the rest.
-    for chunk in numbered(300_000, Some(FAR)) {
+    client.run("CONFIG SET activedefrag yes");
+    // Tables that load side by side share pages, so deleting some leaves holes among the rest. A
+    // record for each range makes thousands of small blocks.
+    let row = |n| (Range::v4(n, n).unwrap(), n.to_string(), Some(FAR));
+    for chunk in build((0..100_000).map(row)) {
         (0..6).for_each(|n| client.get_with::<()>(&format!("IPRANGE.LOADCHUNK t{n}"), &chunk));
     }
     client.run("DEL t0 t1 t2 t4");

@@ -25,10 +25,10 @@ fn read(path: &str) -> Option<Vec<(Range, String)>> {
 }
 
 #[test]
+#[ignore = "needs Debian's tor-geoipdb"]
 fn both_ends_of_every_range_and_every_gap_answer_correctly() {
-    let (Some(v4), Some(v6)) = (read("/usr/share/tor/geoip"), read("/usr/share/tor/geoip6")) else {
-        return eprintln!("skipped: tor-geoipdb is not installed");
-    };
+    let [v4, v6] =
+        ["/usr/share/tor/geoip", "/usr/share/tor/geoip6"].map(|path| read(path).unwrap());
     let rows = [v4, v6].concat();
     assert!(rows.len() > 100_000 && rows.is_sorted());
     let server = Server::start();
