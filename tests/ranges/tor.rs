@@ -26,7 +26,7 @@ fn read(path: &str) -> Option<Vec<(Range, String)>> {
 
 #[test]
 #[ignore = "needs Debian's tor-geoipdb"]
-fn both_ends_of_every_range_and_every_gap_answer_correctly() {
+fn both_ends_of_every_range_and_gap_in_tor_geoipdb_answer_correctly() {
     let [v4, v6] =
         ["/usr/share/tor/geoip", "/usr/share/tor/geoip6"].map(|path| read(path).unwrap());
     let rows = [v4, v6].concat();

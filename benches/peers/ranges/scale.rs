@@ -162,14 +162,16 @@ fn grow(
     report.memory(&work, "B", late, Some(early), Ceiling::TimesPeer(1.1));
 }
 
-/// Each write then reclaims its full share.
+/// Each write reclaims its full share, while upkeep works too. One permanent range keeps the table
+/// from being dropped whole.
 fn mass_expiry(report: &mut Report) {
     const COUNT: u32 = 10_000_000;
     let mut meter = Meter::start(5);
     let now = bloomrange_testkit::now();
     let ban = |n| (banned(n).into(), String::new(), Some(now - u64::from(n)));
-    load(&meter.server, "t", (0..COUNT).map(ban));
-    meter.each(0..10_000, ":0\r", |_| "IPRANGE.CARD t".into());
+    let permanent = ("::1".parse().unwrap(), String::new(), None);
+    load(&meter.server, "t", (0..COUNT).map(ban).chain([permanent]));
+    meter.each(0..1000, ":1\r", |_| "IPRANGE.CARD t".into());
     meter.each(0..20_000, ":1", |n| {
         format!("IPRANGE.SET t {}", scatter(n, 32))
     });
