@@ -14,7 +14,7 @@
 use bloomrange_base::catalog::T_DIGEST;
 use bloomrange_base::{Defragmenter, Limit, RdbReader, RdbWriter, Result, StoredType, Value};
 
-use super::digest::{MAX_WEIGHT, TDigest, capacity, total_weight};
+use super::digest::{MAX_COMPRESSION, MAX_WEIGHT, TDigest, capacity, total_weight};
 use super::nodes::Node;
 use super::summary::Summary;
 use crate::stored::check_version;
@@ -109,8 +109,12 @@ impl Value for TDigest {
         if compression == 0 || stored_capacity != capacity(compression) {
             return Err("the capacity does not match the compression".into());
         }
-        let mut digest =
-            Self::admitted(compression, "the compression takes too much memory", limit)?;
+        let mut digest = Self::admitted(
+            compression,
+            MAX_COMPRESSION,
+            "the compression takes too much memory",
+            limit,
+        )?;
         let (count, _unmerged) = (rdb.unsigned()?, rdb.unsigned()?);
         digest.compressions = rdb.unsigned()?.min(MAX_WEIGHT);
         let stored_weight = rdb.double()? + rdb.double()?;

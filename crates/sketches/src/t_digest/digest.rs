@@ -9,7 +9,7 @@ use super::summary::Summary;
 use super::values::Values;
 
 /// One compression then sorts 600,000 values, which takes about 10 ms.
-const MAX_COMPRESSION: u64 = 100_000;
+pub(super) const MAX_COMPRESSION: u64 = 100_000;
 /// Weights are replied as signed numbers.
 pub(super) const MAX_WEIGHT: u64 = i64::MAX as u64;
 const OVERFLOW: &str = "ERR T-Digest: overflow detected";
@@ -65,12 +65,18 @@ fn widened(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
 
 impl TDigest {
     pub fn new(compression: u64, limit: &impl Limit) -> Result<Self> {
-        Self::admitted(compression, "ERR T-Digest: allocation failed", limit)
+        Self::admitted(
+            compression,
+            MAX_COMPRESSION,
+            "ERR T-Digest: allocation failed",
+            limit,
+        )
     }
 
     /// It takes memory as values come, but asks now for all that it may take.
     pub(super) fn admitted(
         compression: u64,
+        most: u64,
         refusal: &'static str,
         limit: &impl Limit,
     ) -> Result<Self> {
@@ -78,9 +84,9 @@ impl TDigest {
         (bytes.ok_or(NoMemory::Unavailable(u64::MAX)))
             .and_then(|bytes| limit.admit(0, bytes))
             .or(Err(refusal))?;
-        if compression > MAX_COMPRESSION && limit.binds() {
+        if compression > most && limit.binds() {
             return Err(Error::because(format_args!(
-                "T-Digest: the compression may be at most {MAX_COMPRESSION}"
+                "T-Digest: the compression may be at most {most}"
             )));
         }
         Ok(Self::empty(compression))
@@ -155,7 +161,12 @@ impl TDigest {
     /// A new digest of all that the inputs hold.
     pub fn merged(compression: u64, inputs: &[&Self], limit: &impl Limit) -> Result<Self> {
         const REFUSAL: &str = "ERR T-Digest: allocation of destination digest failed";
-        let mut sum = Self::admitted(compression, REFUSAL, limit)?;
+        // A digest that came from RedisBloom may be past our limit, and can still be merged.
+        let most = inputs
+            .iter()
+            .map(|input| input.compression)
+            .fold(MAX_COMPRESSION, u64::max);
+        let mut sum = Self::admitted(compression, most, REFUSAL, limit)?;
         let weights = inputs.iter().map(|input| u128::from(input.weight));
         if weights.sum::<u128>() > MAX_WEIGHT.into() {
             return Err(OVERFLOW.into());

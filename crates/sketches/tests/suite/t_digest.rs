@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use bloomrange_base::{RdbWriter, Value};
+use bloomrange_base::{RdbWriter, Unlimited, Value};
 use bloomrange_sketches::t_digest::TDigest;
 
 use crate::support::*;
@@ -233,6 +233,13 @@ fn the_value_that_redisbloom_loses_in_a_save_is_found_again() {
         let digest: TDigest = load(&later.saved(min, max, 3.0)).unwrap();
         assert_eq!([0, 1, 2].map(|rank| digest.summary().by_rank(rank)), ranked);
     }
+}
+
+#[test]
+fn a_compression_past_the_limit_can_be_kept_in_a_merge_but_not_raised() {
+    let replayed = TDigest::new(200_000, &Unlimited).unwrap();
+    assert!(TDigest::merged(200_000, &[&replayed], &LIMIT).is_ok());
+    assert!(TDigest::merged(200_001, &[&replayed], &LIMIT).is_err());
 }
 
 #[test]
