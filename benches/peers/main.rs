@@ -9,6 +9,7 @@ mod ranges;
 mod report;
 mod sketches;
 mod timing;
+mod upkeep;
 
 use report::Report;
 
@@ -27,6 +28,7 @@ const GROUPS: &[Group] = &[
     ("bans", ranges::bans),
     ("range-shapes", ranges::shapes),
     ("range-scale", ranges::scale),
+    ("upkeep", upkeep::run),
     ("import", import::run),
     ("command-line", command_line::run),
     ("cuckoo", cuckoo::run),

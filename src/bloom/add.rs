@@ -7,14 +7,20 @@ use bloomrange_host::{Arg, Args, Call, Change, Context, Part, Replay, Write};
 
 use super::create::{create, spec_for};
 use super::expiry::turn_to;
-use super::{counters, open};
+use super::{counters, open, replay};
 use crate::filters::with_answers;
 use crate::lookup::prefetch;
 
 pub fn add(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
     let mut present = [false];
-    match add_items(context, name, None, args.rest(), &mut present)? {
+    match add_items(
+        context,
+        name,
+        &AddOptions::default(),
+        args.rest(),
+        &mut present,
+    )? {
         Some(Added {
             error: Some(error), ..
         }) => return Err(error.into()),
@@ -25,7 +31,7 @@ pub fn add(context: &mut Context, mut args: Args) -> Result {
 
 pub fn madd(context: &mut Context, mut args: Args) -> Result {
     let [name] = args.required();
-    add_and_reply(context, name, None, args.rest())
+    add_and_reply(context, name, &AddOptions::default(), args.rest())
 }
 
 pub fn insert(context: &mut Context, mut args: Args) -> Result {
@@ -36,15 +42,10 @@ pub fn insert(context: &mut Context, mut args: Args) -> Result {
         _ if context.is_replayed() => syntax::insert(args, Dialect::RedisBloom)?,
         strict => strict?,
     };
-    add_and_reply(context, name, Some(&options), items)
+    add_and_reply(context, name, &options, items)
 }
 
-fn add_and_reply(
-    context: &mut Context,
-    name: &Arg,
-    options: Option<&AddOptions>,
-    items: &[Arg],
-) -> Result {
+fn add_and_reply(context: &mut Context, name: &Arg, options: &AddOptions, items: &[Arg]) -> Result {
     with_answers(items.len(), false, |present| {
         let Some(added) = add_items(context, name, options, items, present)? else {
             context.reply_array(items.len());
@@ -63,12 +64,11 @@ fn add_and_reply(
     })
 }
 
-/// `options` is `None` for a command that has only items.
 #[inline]
 fn add_items(
     context: &mut Context,
     name: &Arg,
-    options: Option<&AddOptions>,
+    options: &AddOptions,
     items: &[Arg],
     present: &mut [bool],
 ) -> Result<Option<Added>> {

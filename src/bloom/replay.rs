@@ -6,6 +6,7 @@
 use std::ffi::CStr;
 
 use bloomrange_base::Chunk;
+use bloomrange_bloom::syntax::CreateOptions;
 use bloomrange_bloom::{FORMAT_VERSION, Filter, Kind, Span, Spec};
 use bloomrange_host::{Change, OwnedArgs, Part, Replay, Write};
 
@@ -13,6 +14,12 @@ use crate::filters::LastCreation;
 
 /// RedisBloom's `BF.RESERVE` refuses more, though its `BF.LOADCHUNK` does not.
 const REDISBLOOM_MAX_CAPACITY: u64 = 1 << 30;
+
+/// Whether RedisBloom would refuse or misread these options of `BF.INSERT`.
+#[inline]
+pub fn is_only_ours(options: &CreateOptions) -> bool {
+    options.ttl_seconds.is_some() || options.capacity > Some(REDISBLOOM_MAX_CAPACITY)
+}
 
 pub fn creation(write: &Write, spec: Spec, filter: &Filter) -> Change {
     thread_local! {

@@ -64,23 +64,23 @@ fn an_idle_table_and_window_are_freed_on_the_primary_its_replica_and_in_its_aof(
 
 #[test]
 fn a_server_that_expired_things_have_filled_takes_writes_again() {
-    for fill in [
-        "IPRANGE.SET key {n} PX 1500 FIELDS v",
-        "BF.INSERT key:{n} CAPACITY 20000 WINDOW 1 SLICES 1 ITEMS",
+    for call in [
+        "'IPRANGE.SET', 'key', n, 'PX', 500, 'FIELDS', n, string.rep('v', 30000)",
+        "'BF.INSERT', n, 'CAPACITY', 20000, 'WINDOW', 1, 'SLICES', 1, 'ITEMS', 'a'",
     ] {
         let server = Server::start();
         let mut client = server.client();
         let maxmemory = client.info_number("used_memory") + (2 << 20);
+        // A script that has begun to write is not stopped by maxmemory.
+        let script = format!(
+            "for n = 1, 300 do redis.call({call}) end
+             return redis.call('INFO', 'memory'):match('used_memory:(%d+)')"
+        );
         client.run(&format!("CONFIG SET maxmemory {maxmemory}"));
-        let mut write = |number: u32| {
-            let (line, filler) = (
-                fill.replace("{n}", &number.to_string()),
-                format!("{number:20000}"),
-            );
-            client.try_with::<()>(&line, filler)
-        };
-        let refused = (0..100_000).find(|&number| write(number).is_err()).unwrap();
-        wait_until("writes are taken again", || write(refused).is_ok());
+        assert!(client.get_with::<u64>("EVAL", (script, 0)) > maxmemory + (4 << 20));
+        wait_until("writes are taken again", || {
+            client.try_with::<()>("SET probe", 1).is_ok()
+        });
     }
 }
 

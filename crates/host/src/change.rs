@@ -35,6 +35,9 @@ impl Change {
     /// This change, and then that one.
     #[inline]
     pub fn and(mut self, later: Self) -> Self {
+        if self.0.is_empty() {
+            return later;
+        }
         self.0.extend(later.0);
         self.0.dedup();
         self
@@ -50,7 +53,7 @@ impl Change {
         unsafe {
             let notify = api!(RedisModule_NotifyKeyspaceEvent);
             api!(RedisModule_SignalModifiedKey)(call.raw, name.0);
-            for event in self.0 {
+            for event in &self.0 {
                 notify(
                     call.raw,
                     raw::REDISMODULE_NOTIFY_MODULE,
