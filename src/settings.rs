@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 
 use bloomrange_base::Word;
 use bloomrange_bloom::{Kind, Spec};
-use bloomrange_host::{Family, MaxBytes, Setting, Switch};
+use bloomrange_host::{Family, MaxBytes, Policy, Setting, Switch};
 
 static ERROR_RATE: AtomicU64 = AtomicU64::new(0.01_f64.to_bits());
 static INITIAL_SIZE: AtomicU64 = AtomicU64::new(100);
@@ -32,7 +32,10 @@ pub fn default_spec() -> Spec {
 
 /// What the families that take RedisBloom's place have in common.
 pub const REDISBLOOM_FAMILY: Family = Family {
-    max_bytes: Some(&MAX_BYTES),
+    policy: Policy {
+        max_bytes: Some(&MAX_BYTES),
+        may_have_redisbloom_replicas: || CLASSIC.load(Relaxed),
+    },
     switch: Some(&BF_COMMANDS),
     ..Family::EMPTY
 };

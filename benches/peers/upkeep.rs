@@ -32,14 +32,14 @@ fn idle_cost(report: &mut Report, what: &str, config: Config, call: &str) {
     );
 }
 
-/// Asks without a pause from `expiry` until the table has gone, as a busy client would.
-fn await_end(report: &mut Report, what: &str, client: &mut Client, expiry: u64) {
+/// Asks without a pause from `expiry` until the table takes under `left` bytes, as a busy client would.
+fn await_end(report: &mut Report, what: &str, client: &mut Client, expiry: u64, left: u64) {
     assert!(now() < expiry, "the table took too long to make");
     sleep(Duration::from_millis(expiry - now()));
     let (start, mut waits) = (Instant::now(), Vec::new());
     loop {
         let asked = Instant::now();
-        if client.int("EXISTS bans") == 0 {
+        if client.get::<Option<u64>>("MEMORY USAGE bans") < Some(left) {
             break;
         }
         waits.push(asked.elapsed());
@@ -80,6 +80,8 @@ pub fn run(report: &mut Report) {
 
     let server = Server::start();
     let (mut client, expiry) = (server.client(), now() + 6000);
+    // A table with nothing else in it would simply be dropped whole.
+    client.run("IPRANGE.SET bans ::1");
     fill(
         &mut client,
         &format!("'IPRANGE.SET', 'bans', n * 4001, 'PXAT', '{expiry}'"),
@@ -89,8 +91,10 @@ pub fn run(report: &mut Report) {
         "a million bans that expire together",
         &mut client,
         expiry,
+        10_000,
     );
 
+    client.run("DEL bans");
     client.run(&format!("DEBUG POPULATE {MILLION}"));
     let expiry = now() + 500;
     client.run(&format!("IPRANGE.SET staged 192.0.2.1 PXAT {expiry}"));
@@ -100,5 +104,6 @@ pub fn run(report: &mut Report) {
         "a renamed table among a million keys",
         &mut client,
         expiry,
+        1,
     );
 }

@@ -73,29 +73,24 @@ fn add_items(
     present: &mut [bool],
 ) -> Result<Option<Added>> {
     let leave_hint = prefetch::<Filter>(name, items);
-    add_to(
-        context,
-        name,
-        options.unwrap_or(&AddOptions::default()),
-        |filter, when, write| {
-            leave_hint(filter);
-            let added = filter.add(items, when, &write.limit::<Filter>(), present);
-            if !added.changed {
-                return (Change::none(), added);
-            }
-            let taken = Part::Args(&items[..added.taken]);
-            let replay = if filter.span().is_some() {
-                let (at, items) = (Part::Integer(when.at), Part::Bytes(b"ITEMS"));
-                Replay::Command(c"BF.INSERT", &[Part::Bytes(b"AT"), at, items, taken])
-            } else if options.is_some() || added.error.is_some() {
-                // The options have done their work. And a replica has no limit, so it would take the rest.
-                Replay::Command(c"BF.MADD", &[taken])
-            } else {
-                Replay::Verbatim
-            };
-            (write.change(c"bf.add", replay), added)
-        },
-    )
+    add_to(context, name, options, |filter, when, write| {
+        leave_hint(filter);
+        let added = filter.add(items, when, &write.limit::<Filter>(), present);
+        if !added.changed {
+            return (Change::none(), added);
+        }
+        let taken = Part::Args(&items[..added.taken]);
+        let replay = if filter.span().is_some() {
+            let (at, items) = (Part::Integer(when.at), Part::Bytes(b"ITEMS"));
+            Replay::Command(c"BF.INSERT", &[Part::Bytes(b"AT"), at, items, taken])
+        } else if added.error.is_some() || replay::is_only_ours(&options.create) {
+            // A replica has no limit, so it would take the items that were refused.
+            Replay::Command(c"BF.MADD", &[taken])
+        } else {
+            Replay::Verbatim
+        };
+        (write.change(c"bf.add", replay), added)
+    })
 }
 
 /// Opens or creates the filter, and runs `add` on it. `None` if `AT` is already outside the window.

@@ -62,7 +62,10 @@ fn the_aof_has_none_of_our_own_commands_and_a_replica_ends_equal() {
     let mut names: Vec<_> = aof.lines().filter(|line| line.starts_with("BF.")).collect();
     names.sort_unstable();
     names.dedup();
-    assert_eq!(names, ["BF.LOADCHUNK", "BF.MADD", "BF.RESERVE"]);
+    assert_eq!(
+        names,
+        ["BF.INSERT", "BF.LOADCHUNK", "BF.MADD", "BF.RESERVE"]
+    );
     assert!(
         aof.len() < 4 << 20,
         "the zeros of a large filter are left out"
@@ -91,4 +94,31 @@ fn without_del_a_merge_and_a_clear_still_reach_a_replica_of_ours() {
     let replica = primary.start_replica(config);
     write(&mut primary.client());
     replica.assert_in_step_with(&primary);
+}
+
+#[test]
+#[ignore = "needs REDISBLOOM_SO"]
+fn a_copy_reaches_a_redisbloom_replica_and_ours_with_its_database_and_ttl() {
+    let primary = primary();
+    let replicas =
+        [Config::redisbloom(), Config::default()].map(|config| primary.start_replica(config));
+    let mut client = primary.client();
+    client.run("BF.INSERT filter EX 86400 ITEMS item:0");
+    client.run("CMS.INITBYDIM counts 10 2");
+    client.run("CMS.INCRBY counts a 7");
+    for line in ["COPY filter copy DB 2", "COPY counts filter REPLACE"] {
+        assert_eq!(client.int(line), 1);
+    }
+    for replica in &replicas {
+        replica.await_sync_with(&primary);
+        let mut client = replica.client();
+        assert_eq!(
+            (client.get("CMS.QUERY filter a"), client.int("TTL filter")),
+            ([7], -1)
+        );
+        client.run("SELECT 2");
+        assert_holds(&mut client, "copy", 0..1);
+        assert!(client.int("TTL copy") > 0);
+    }
+    replicas[1].assert_in_step_with(&primary);
 }

@@ -96,6 +96,27 @@ fn a_number_that_the_server_would_refuse_is_refused() {
 }
 
 #[test]
+fn numbers_that_the_first_release_took_still_replay_from_its_aof() {
+    let mut aof = Vec::new();
+    for line in [
+        "BF.RESERVE key 1e-2 50 EXPANSION 2 BLOCKED 1",
+        "BF.INSERT key CAPACITY 050 EXPANSION +2 ITEMS item:0",
+        "BF.BULKADD key WIDTH +6 item:1item:2",
+        "IPRANGE.SET bans 192.0.2.1 PXAT 04102444800000",
+    ] {
+        encode(&mut aof, &Vec::from_iter(line.split(' ')));
+    }
+    let server = Config::default()
+        .line("appendonly yes")
+        .file("appendonly.aof", &aof)
+        .start();
+    let mut client = server.client();
+    assert_holds(&mut client, "key", 0..3);
+    assert_eq!(client.int("IPRANGE.EXISTS bans 192.0.2.1"), 1);
+    client.error("BF.BULKADD key WIDTH +6 item:1");
+}
+
+#[test]
 fn info_counts_filters_made_from_the_defaults_grown_and_full() {
     let server = Server::start();
     let mut client = server.client();

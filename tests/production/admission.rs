@@ -93,3 +93,19 @@ fn memory_that_is_being_freed_in_the_background_counts_as_free() {
     server.client().run("CONFIG SET lazyfree-lazy-user-del no");
     pipeline.exec(&mut server.client().0).unwrap();
 }
+
+#[test]
+fn lazy_eviction_takes_no_more_filters_than_it_needs() {
+    let config = Config::default()
+        .line("maxmemory 40mb")
+        .line("maxmemory-policy allkeys-lru");
+    let server = config.line("lazyfree-lazy-eviction yes").start();
+    let mut client = server.client();
+    (0..22).for_each(|number| client.run(&format!("BF.RESERVE f{number} 0.01 1000000")));
+    for number in 0..800 {
+        client.get_with::<()>("SET", (number, "x".repeat(10_000)));
+        assert!(client.info_number("lazyfreed_objects") == 0);
+    }
+    assert!(client.info_number("evicted_keys") > 0);
+    assert!(client.info_number("used_memory") > 36 << 20);
+}

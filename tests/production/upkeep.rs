@@ -66,7 +66,7 @@ fn an_idle_table_and_window_are_freed_on_the_primary_its_replica_and_in_its_aof(
 fn a_server_that_expired_things_have_filled_takes_writes_again() {
     for call in [
         "'IPRANGE.SET', 'key', n, 'PX', 500, 'FIELDS', n, string.rep('v', 30000)",
-        "'BF.INSERT', n, 'CAPACITY', 20000, 'WINDOW', 1, 'SLICES', 1, 'ITEMS', 'a'",
+        "'BF.INSERT', n, 'CAPACITY', 18000, 'WINDOW', 1, 'SLICES', 1, 'ITEMS', 'a'",
     ] {
         let server = Server::start();
         let mut client = server.client();

@@ -1,9 +1,22 @@
 //! A command's arguments, with keywords and numbers read as Redis reads them.
 
+use std::cell::Cell;
 use std::ffi::CString;
 use std::ops::RangeInclusive;
 
 use crate::error::{Error, Result};
+
+thread_local! {
+    static IS_LOOSE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Lets [`Word::integer`] take a `+` and leading zeros during `work`.
+pub fn with_loose_integers<R>(work: impl FnOnce() -> R) -> R {
+    let before = IS_LOOSE.replace(true);
+    let result = work();
+    IS_LOOSE.set(before);
+    result
+}
 
 /// One argument.
 pub trait Word: AsRef<[u8]> {
@@ -16,12 +29,13 @@ pub trait Word: AsRef<[u8]> {
     /// Only the one way to write a number passes: no `+`, no leading zero and no `-0`.
     #[inline]
     fn integer(&self) -> Option<i64> {
-        match self.as_ref() {
-            text @ ([b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]) => {
-                str::from_utf8(text).ok()?.parse().ok()
-            }
-            _ => None,
-        }
+        let text = self.as_ref();
+        let is_plain = matches!(text, [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]);
+        str::from_utf8(text)
+            .ok()
+            .filter(|_| is_plain || IS_LOOSE.get())?
+            .parse()
+            .ok()
     }
 
     /// A whole number in the range.

@@ -15,6 +15,13 @@ pub struct StoredType {
     pub has_chunks: bool,
 }
 
+impl StoredType {
+    /// Whether RedisBloom has this type too.
+    pub fn is_redisblooms(&self) -> bool {
+        !self.name.starts_with("br-")
+    }
+}
+
 const fn whole(
     name: &'static str,
     version: u32,

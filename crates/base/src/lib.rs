@@ -19,7 +19,7 @@ mod rdb;
 pub mod upload;
 mod value;
 
-pub use args::{Args, Word};
+pub use args::{Args, Word, with_loose_integers};
 pub use bytes::{AlignedBytes, LINE_BYTES, unite, zeroed};
 pub use catalog::StoredType;
 pub use chunk::Chunk;

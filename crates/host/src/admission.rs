@@ -55,7 +55,7 @@ impl<'a, T: Value> Admission<'a, T> {
     /// The value is to take `total` bytes. `extra` of them are new, and `counted` of those the
     /// server counts as used already.
     fn check(&self, total: u64, extra: u64, counted: u64) -> Result<(), NoMemory> {
-        let max_bytes = registry::of::<T>(T::TYPES[0]).max_bytes;
+        let max_bytes = registry::of::<T>(T::TYPES[0]).policy.max_bytes;
         let passed = max_bytes.filter(|max_bytes| total > max_bytes.get());
         if (passed.is_none() && extra <= SMALL) || !self.binds() {
             return Ok(());

@@ -26,8 +26,8 @@ pub struct Appointment {
 struct Agenda {
     by_address: BTreeMap<usize, Appointment>,
     by_time: BTreeSet<(u64, usize)>,
-    /// The values that a search is looking for.
-    lost: BTreeSet<usize>,
+    /// The values to search for, and whether each was already lost when the search began.
+    lost: BTreeMap<usize, bool>,
 }
 
 /// Values are freed on other threads too. Never call the server while holding it.
@@ -35,7 +35,7 @@ fn agenda() -> MutexGuard<'static, Agenda> {
     static AGENDA: Mutex<Agenda> = Mutex::new(Agenda {
         by_address: BTreeMap::new(),
         by_time: BTreeSet::new(),
-        lost: BTreeSet::new(),
+        lost: BTreeMap::new(),
     });
     AGENDA.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -105,12 +105,13 @@ pub fn first_due(now: u64) -> Option<(usize, Appointment)> {
 /// The value was not under its name. The first time, it is probably about to be freed.
 pub fn missed(address: usize, now: u64) {
     let mut agenda = agenda();
+    let is_covered = agenda.lost.get(&address) == Some(&true);
     if let Some(mut appointment) = agenda.remove(address) {
         appointment.due = now + (RETRY_MILLISECONDS << appointment.misses.min(MAX_DOUBLINGS));
         appointment.misses = appointment.misses.saturating_add(1);
         let is_lost = appointment.misses > 1;
         agenda.insert(address, appointment);
-        agenda.lost.extend(is_lost.then_some(address));
+        agenda.lost.extend(is_lost.then_some((address, is_covered)));
     }
 }
 
@@ -120,12 +121,19 @@ pub fn has_lost() -> bool {
 
 /// Takes any key's value, or null. One that was lost is due at once.
 pub fn found(value: *const c_void, database: c_int, name: &Arg) {
-    if !value.is_null() && agenda().lost.contains(&value.addr()) {
+    if !value.is_null() && agenda().lost.contains_key(&value.addr()) {
         schedule(value, 0, database, name);
     }
 }
 
-/// What is still lost is looked for again after its next miss.
-pub fn give_up_search() {
-    agenda().lost.clear();
+pub fn begin_search() {
+    agenda()
+        .lost
+        .values_mut()
+        .for_each(|is_covered| *is_covered = true);
+}
+
+/// What a whole search has not found is looked for again only after its next miss.
+pub fn end_search() {
+    agenda().lost.retain(|_, is_covered| !*is_covered);
 }

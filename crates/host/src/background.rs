@@ -33,22 +33,27 @@ pub fn mark_main_thread() {
     IS_MAIN_THREAD.set(true);
 }
 
-/// What `UNLINK` weighs a value by. It uses the server's own thread above 64, which is 128 KiB.
+/// Above `maxmemory` everything is freed at once: eviction goes on until it has seen memory come
+/// back, and would otherwise take more keys than it needs.
+fn may_free_later() -> bool {
+    // SAFETY: the function takes no arguments, and is only called on the main thread.
+    IS_MAIN_THREAD.get() && unsafe { api!(RedisModule_GetUsedMemoryRatio)() } < 1.0
+}
+
+/// What `UNLINK` and the `lazyfree-*` settings weigh a value by. They use the server's own thread
+/// above 64, which is 128 KiB.
 pub fn effort(bytes: u64) -> usize {
-    1 + (bytes / 2048) as usize
+    match 1 + (bytes / 2048) as usize {
+        65.. if !may_free_later() => 1,
+        effort => effort,
+    }
 }
 
 /// Frees something that holds so many bytes, without stalling the server if that is many.
-///
-/// Above `maxmemory` it frees at once: eviction goes on until it has seen memory come back, and
-/// would otherwise take more keys than it needs.
 #[inline]
 pub fn discard(garbage: impl Send + 'static, bytes: u64) {
-    // SAFETY: the function takes no arguments, and is only called on the main thread.
-    let is_below_maxmemory = || unsafe { api!(RedisModule_GetUsedMemoryRatio)() } < 1.0;
     if bytes >= SLOW_TO_FREE
-        && IS_MAIN_THREAD.get()
-        && is_below_maxmemory()
+        && may_free_later()
         && let Some(sender) = &*GARBAGE
     {
         PENDING.fetch_add(1, Relaxed);

@@ -13,7 +13,7 @@ use crate::defrag::Defrag;
 use crate::log::{contain, warn};
 use crate::persist::Stream;
 use crate::string::Arg;
-use crate::{agenda, background, registry};
+use crate::{agenda, background, copy_replay, registry};
 
 /// The server does not tell `load` which type it is loading, so each of `T::TYPES` gets its own.
 pub fn methods<T: Value, const INDEX: usize>() -> raw::RedisModuleTypeMethods {
@@ -27,6 +27,7 @@ pub fn methods<T: Value, const INDEX: usize>() -> raw::RedisModuleTypeMethods {
         free: Some(free::<T>),
         free_effort: Some(free_effort::<T>),
         copy: Some(copy::<T>),
+        copy2: Some(copy_from_redis_7::<T>),
         defrag: Some(defrag::<T>),
         // SAFETY: the rest are optional callbacks, which zero leaves unset.
         ..unsafe { std::mem::zeroed() }
@@ -99,6 +100,25 @@ unsafe extern "C" fn copy<T: Value>(
         admission.admit(0, value.memory())?;
         Ok(value.try_clone().ok_or("could not allocate its memory")?)
     })
+}
+
+/// It is also told the databases.
+unsafe extern "C" fn copy_from_redis_7<T: Value>(
+    keys: *mut raw::RedisModuleKeyOptCtx,
+    value: *const c_void,
+) -> *mut c_void {
+    // SAFETY: a server that calls this has these functions, and passes one of our values.
+    unsafe {
+        let from = api!(RedisModule_GetKeyNameFromOptCtx)(keys).cast_mut();
+        let to = api!(RedisModule_GetToKeyNameFromOptCtx)(keys).cast_mut();
+        let copied = copy::<T>(from, to, value);
+        if !copied.is_null() {
+            let from = (api!(RedisModule_GetDbIdFromOptCtx)(keys), Arg(from));
+            let to = (api!(RedisModule_GetToDbIdFromOptCtx)(keys), Arg(to));
+            copy_replay::replicate(borrow::<T>(value), from, to);
+        }
+        copied
+    }
 }
 
 unsafe extern "C" fn save<T: Value>(io: *mut RedisModuleIO, value: *mut c_void) {

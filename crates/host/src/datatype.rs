@@ -5,8 +5,7 @@ use redis_module::raw::{RedisModuleType, RedisModuleTypeMethods};
 
 use crate::call::Call;
 use crate::callbacks;
-use crate::machine::MaxBytes;
-use crate::registry::Registered;
+use crate::registry::{Policy, Registered};
 use crate::string::c_line;
 use crate::upkeep::Upkeep;
 
@@ -17,7 +16,7 @@ pub struct Type {
     pub(crate) siblings: &'static [&'static StoredType],
     pub(crate) upkeep: Option<Upkeep>,
     methods: fn() -> RedisModuleTypeMethods,
-    record: fn(&'static StoredType, *mut RedisModuleType, Option<&'static MaxBytes>) -> Registered,
+    record: fn(&'static StoredType, *mut RedisModuleType, Policy) -> Registered,
 }
 
 impl Type {
@@ -39,17 +38,13 @@ impl Type {
     }
 
     /// `None` if another module has the name.
-    pub(crate) fn register(
-        &self,
-        loading: &Call,
-        max_bytes: Option<&'static MaxBytes>,
-    ) -> Option<Registered> {
+    pub(crate) fn register(&self, loading: &Call, policy: Policy) -> Option<Registered> {
         let (name, version) = (c_line(self.stored.name), self.stored.version.cast_signed());
         let mut methods = (self.methods)();
         // SAFETY: the module is loading, and the server copies the name and `methods`.
         let handle = unsafe {
             api!(RedisModule_CreateDataType)(loading.raw, name.as_ptr(), version, &mut methods)
         };
-        (!handle.is_null()).then(|| (self.record)(self.stored, handle, max_bytes))
+        (!handle.is_null()).then(|| (self.record)(self.stored, handle, policy))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, CString, c_int};
 
-use bloomrange_base::{Args, Error, Word};
+use bloomrange_base::{Args, Error, Result, Word, with_loose_integers};
 use redis_module::raw::{self, RedisModuleCtx, RedisModuleString};
 
 use crate::api::OK;
@@ -52,14 +52,33 @@ unsafe extern "C" fn enter<Row: Listed>(
         return OK;
     }
     // Later servers check the arity too, from the same row, but Redis 6.2 does not.
-    let outcome = match argc == command.arity || (command.arity < 0 && argc >= -command.arity) {
-        true => contain(|| (command.run)(&mut context, Args::new(&words[1..]))),
-        false => Some(Err(Error::Arity)),
-    };
+    if argc != command.arity && (command.arity > 0 || argc < -command.arity) {
+        refuse(&context, command, Some(Error::Arity));
+        return OK;
+    }
+    let outcome = contain(|| (command.run)(&mut context, Args::new(&words[1..])));
     if outcome != Some(Ok(())) {
-        refuse(&context, command, outcome.and_then(Result::err));
+        retry_or_refuse(&mut context, command, &words[1..], outcome);
     }
     OK
+}
+
+/// Release 0.1.0 took `+5` and `05` for numbers, so its AOFs and its replication stream may hold
+/// them. A refused command has changed nothing, and can be tried again.
+#[cold]
+fn retry_or_refuse(
+    context: &mut Context,
+    command: &Command,
+    args: &[Arg],
+    mut outcome: Option<Result>,
+) {
+    let is_loose = |arg: &Arg| with_loose_integers(|| arg.integer()) != arg.integer();
+    if outcome.is_some() && context.is_replayed() && args.iter().any(is_loose) {
+        outcome = with_loose_integers(|| contain(|| (command.run)(context, Args::new(args))));
+    }
+    if outcome != Some(Ok(())) {
+        refuse(context, command, outcome.and_then(Result::err));
+    }
 }
 
 /// `None` is a panic.
@@ -81,7 +100,8 @@ fn has_counted_keys(command: &Command) -> bool {
     matches!(command.keys, Keys::Counted | Keys::DestinationAndCounted)
 }
 
-/// Redis 6.2 has no key specs, and calls the command to learn which arguments are keys.
+/// The server calls such a command to learn which arguments are keys. Key specs are not enough:
+/// cluster routing and client tracking do not read them.
 fn asks_for_keys(call: &Call) -> bool {
     // SAFETY: the context is live.
     unsafe { api!(RedisModule_IsKeysPositionRequest)(call.raw) != 0 }
@@ -115,11 +135,10 @@ impl Entry {
             Access::Write => "write deny-oom",
             Access::Delete => "write",
         };
-        let has_key_specs = crate::api::has(c"RedisModule_SetCommandInfo");
         let flags = words(&[
             Some(access),
             command.fast.then_some("fast"),
-            (has_counted_keys(command) && !has_key_specs).then_some("getkeys-api"),
+            has_counted_keys(command).then_some("getkeys-api"),
         ]);
         let (first, last) = match command.keys {
             Keys::First | Keys::DestinationAndCounted => (1, 1),

@@ -6,7 +6,7 @@ use crate::config::Setting;
 use crate::datatype::Type;
 use crate::entry::Entry;
 use crate::info::Counter;
-use crate::machine::MaxBytes;
+use crate::registry::Policy;
 
 pub struct Module {
     pub name: &'static CStr,
@@ -23,8 +23,7 @@ pub struct Family {
     pub types: &'static [Type],
     pub settings: &'static [Setting],
     pub counters: &'static [&'static Counter],
-    /// The most that one of its keys may take, if there is such a setting.
-    pub max_bytes: Option<&'static MaxBytes>,
+    pub policy: Policy,
     pub switch: Option<&'static Switch>,
 }
 
@@ -44,7 +43,10 @@ impl Family {
         types: &[],
         settings: &[],
         counters: &[],
-        max_bytes: None,
+        policy: Policy {
+            max_bytes: None,
+            may_have_redisbloom_replicas: || false,
+        },
         switch: None,
     };
 }

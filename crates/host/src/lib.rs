@@ -19,6 +19,7 @@ mod change;
 mod command;
 mod config;
 mod context;
+mod copy_replay;
 mod datatype;
 mod defrag;
 mod entry;
@@ -56,6 +57,7 @@ pub use info::Counter;
 pub use key::{Key, KeyMut};
 pub use machine::MaxBytes;
 pub use param::Param;
+pub use registry::Policy;
 pub use string::{Arg, OwnedArgs, Part};
 
 /// The arguments after a command's name.

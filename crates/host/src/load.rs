@@ -169,7 +169,7 @@ fn register_family(family: &Family, call: &Call, module: &CStr) -> Result<Vec<Re
         return Err(format!("the type {} is missing from its family's list", lost.name).into());
     }
     let register = |row: &Type| {
-        (row.register(call, family.max_bytes)).ok_or_else(|| taken("type", row.stored.name).into())
+        (row.register(call, family.policy)).ok_or_else(|| taken("type", row.stored.name).into())
     };
     family.types.iter().map(register).collect()
 }

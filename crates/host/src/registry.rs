@@ -30,12 +30,21 @@ impl Footprint {
     }
 }
 
+/// What settings say about a family's keys.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    /// The most that one key may take, if there is such a setting.
+    pub max_bytes: Option<&'static MaxBytes>,
+    /// Whether a replica may be running RedisBloom.
+    pub may_have_redisbloom_replicas: fn() -> bool,
+}
+
 pub struct Registered {
     pub stored: &'static StoredType,
     pub rust_type: TypeId,
     /// The address of the server's record of the type.
     handle: usize,
-    pub max_bytes: Option<&'static MaxBytes>,
+    pub policy: Policy,
     /// Takes a live value of this type that nobody is changing.
     pub footprint: unsafe fn(*const c_void) -> Footprint,
     pub keys: AtomicU64,
@@ -46,13 +55,13 @@ impl Registered {
     pub fn new<T: Value>(
         stored: &'static StoredType,
         handle: *mut RedisModuleType,
-        max_bytes: Option<&'static MaxBytes>,
+        policy: Policy,
     ) -> Self {
         Self {
             stored,
             rust_type: TypeId::of::<T>(),
             handle: handle.expose_provenance(),
-            max_bytes,
+            policy,
             // SAFETY: as the field says.
             footprint: |value| Footprint::of(unsafe { &*value.cast::<T>() }),
             keys: AtomicU64::new(0),

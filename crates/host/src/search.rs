@@ -20,9 +20,12 @@ thread_local! {
 /// Looks at a few more keys. The search ends once nothing is lost, or there is nowhere left to look.
 pub fn step(call: &Call) {
     let place = PLACE.take().map(ManuallyDrop::into_inner);
-    let (mut database, mut scan) = place.unwrap_or_else(|| (0, Scan::new()));
+    let (mut database, mut scan) = place.unwrap_or_else(|| {
+        agenda::begin_search();
+        (0, Scan::new())
+    });
     if !call.select(database) {
-        return agenda::give_up_search();
+        return agenda::end_search();
     }
     let has_more = scan.step(call, &mut |name, key| {
         // SAFETY: the function takes a null key.

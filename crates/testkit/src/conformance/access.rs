@@ -6,6 +6,7 @@ use redis::{FromRedisValue, Value};
 
 use super::family::{Family, TAG, key_positions};
 use crate::client::Client;
+use crate::cluster::Cluster;
 use crate::server::Server;
 use crate::words::{Words, shown};
 
@@ -83,6 +84,30 @@ pub fn key_patterns_bind_every_key_of_every_command(family: &Family) {
             let mut trespass = command.clone();
             trespass[at] = "secret".into();
             assert!(!is_allowed(&mut client, &trespass), "{}", shown(&trespass));
+        }
+    }
+}
+
+/// The first node has the slot of `{b}`, and the second that of `{a}`.
+pub fn a_cluster_routes_by_every_key_of_every_command(family: &Family) {
+    let cluster = Cluster::start(&family.config(), 2);
+    let mut client = cluster.primaries[0].client();
+    for mut command in family.list_commands() {
+        let positions: Vec<_> = key_positions(&command).collect();
+        positions.iter().for_each(|&at| command[at] = "{a}".into());
+        assert!(
+            client.error_with("", &command).starts_with("MOVED"),
+            "{}",
+            shown(&command)
+        );
+        for &at in positions.iter().filter(|_| positions.len() > 1) {
+            let mut split = command.clone();
+            split[at] = "{b}".into();
+            assert!(
+                client.error_with("", &split).starts_with("CROSSSLOT"),
+                "{}",
+                shown(&split)
+            );
         }
     }
 }

@@ -22,6 +22,7 @@ macro_rules! conformance {
             access::from_redis_7_read_only_keys_allow_every_read_and_no_write,
             #[ignore = "needs Redis 7.0 or later"]
             access::from_redis_7_command_docs_give_each_summary_and_syntax,
+            access::a_cluster_routes_by_every_key_of_every_command,
             input::every_command_refuses_each_of_the_servers_own_types,
             input::every_command_checks_its_arity,
             input::any_bytes_in_any_argument_get_exactly_one_reply,
