@@ -3,6 +3,8 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
+use wide::u8x16;
+
 use crate::address::{Address, Family};
 use crate::parse_error::ParseError::{self, NotAnAddress};
 use crate::range::Range;
@@ -47,9 +49,12 @@ impl Spelling {
 }
 
 impl Address {
-    #[inline]
+    #[inline(always)]
     pub fn parse(text: &[u8], spelling: Spelling) -> Result<Self, ParseError> {
-        bound(text, spelling).map(Self::from)
+        match dotted(text, spelling) {
+            Ok(ip) => Ok(Self::v4(ip.to_bits())),
+            Err(_) => rarer_bound(text, spelling).map(Self::from),
+        }
     }
 }
 
@@ -106,11 +111,13 @@ impl FromStr for Range {
 fn bound(text: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
     match dotted(text, spelling) {
         Ok(ip) => Ok(ip.into()),
-        Err(_) => rarer_bound(spelling.trim(text), spelling),
+        Err(_) => rarer_bound(text, spelling),
     }
 }
 
+#[inline(never)]
 fn rarer_bound(text: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
+    let text = spelling.trim(text);
     let plain = if all_digits(text) {
         number(text, spelling)
     } else if text.contains(&b':') {
@@ -168,28 +175,38 @@ fn number(digits: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {
         .ok_or(ParseError::NumberTooLarge)
 }
 
-/// Works on whole words, since a branch on each octet's length would mispredict half the time.
+/// Works on the whole text at once, since a branch on each octet's length would mispredict half the
+/// time. Bit `n` of a mask stands for byte `n`.
 #[inline(always)]
 fn dotted(text: &[u8], spelling: Spelling) -> Result<Ipv4Addr, ParseError> {
-    let mut rest = short_text(text).ok_or(NotAnAddress)? | u128::from(b'.') << (8 * text.len());
-    let (mut bits, mut valid, mut padded) = (0, true, false);
-    for _ in 0..4 {
-        let word = rest as u32;
-        // Digits have bit 4 set and a dot does not. `valid` checks the rest of each byte.
-        let len = (!word & 0x1010_1010 | 0x1000_0000).trailing_zeros() / 8;
-        let digits = (word ^ 0x3030_3030).wrapping_shl(32 - 8 * len);
-        let [_, hundreds, tens, ones] = digits.to_le_bytes().map(u32::from);
-        let octet = hundreds * 100 + tens * 10 + ones;
-        let above_nine = (digits | digits.wrapping_add(0x7676_7676)) & 0x8080_8080;
-        valid &=
-            (len > 0) & (above_nine == 0) & (octet < 256) & ((word >> (8 * len)) as u8 == b'.');
-        padded |= (len > 1) & (word as u8 == b'0');
-        bits = bits << 8 | octet;
-        rest >>= 8 * len + 8;
-    }
-    if !valid || rest != 0 {
+    let bytes = short_text(text).ok_or(NotAnAddress)?.to_le_bytes();
+    let (vector, end) = (u8x16::from_array(bytes), 1u32 << text.len());
+    let values = vector - u8x16::splat(b'0');
+    let digits = values.min(u8x16::splat(9)).simd_eq(values).to_bitmask();
+    let [dots, zeros] = [b'.', b'0'].map(|byte| vector.simd_eq(u8x16::splat(byte)).to_bitmask());
+    let starts = dots << 1 | 1;
+    let is_too_long = digits & digits >> 1 & digits >> 2 & digits >> 3 != 0;
+    if (digits | dots != end - 1) | (starts & !digits != 0) | is_too_long {
         return Err(NotAnAddress);
     }
+    let (mut ends, mut start, mut bits, mut all) = (dots | end, 0u32, 0, 0);
+    let mut last_end = 0;
+    for _ in 0..4 {
+        last_end = ends;
+        let stop = ends.trailing_zeros();
+        // An octet starts at byte 12 at the latest.
+        let word = bytes[start.min(12) as usize..].first_chunk().copied();
+        let word = word.map_or(0, u32::from_le_bytes) & 0x0f0f_0f0f;
+        let aligned = word.wrapping_shl(start.wrapping_sub(stop).wrapping_mul(8));
+        let [_, hundreds, tens, ones] = aligned.to_le_bytes().map(u32::from);
+        let octet = hundreds * 100 + tens * 10 + ones;
+        (bits, all) = (bits << 8 | octet, all | octet);
+        (ends, start) = (ends & ends.wrapping_sub(1), stop + 1);
+    }
+    if last_end != end || all > 255 {
+        return Err(NotAnAddress);
+    }
+    let padded = starts & zeros & digits >> 1 != 0;
     spelling
         .check_padding(padded)
         .map(|()| Ipv4Addr::from_bits(bits))
