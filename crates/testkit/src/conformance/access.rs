@@ -54,8 +54,9 @@ pub fn the_list_leaves_out_no_command(family: &Family) {
 pub fn acl_categories_cover_the_commands_where_the_server_lets_them(family: &Family) {
     let (server, commands) = (family.filled(family.config()), family.list_commands());
     let allowed = |rules: &str| allowed(&server, &commands, rules);
-    let [all, reads, writes] =
-        ["module", "readonly", "write"].map(|flag| family.flagged(&mut server.client(), flag));
+    let all = family.names(&mut server.client());
+    let [reads, writes] =
+        ["readonly", "write"].map(|flag| family.flagged(&mut server.client(), flag));
     assert_eq!(allowed(&format!("~* +{}", reads[0])), reads[..1]);
     if Server::version() < (7, 2) {
         // The manual warns of both.
@@ -128,7 +129,7 @@ pub fn from_redis_7_read_only_keys_allow_every_read_and_no_write(family: &Family
 pub fn from_redis_7_command_docs_give_each_summary_and_syntax(family: &Family) {
     let server = Server::start();
     let mut client = server.client();
-    let names = family.flagged(&mut client, "module");
+    let names = family.names(&mut client);
     let docs: HashMap<String, HashMap<String, Value>> = client.get_with("COMMAND DOCS", &names);
     assert_eq!(docs.len(), names.len());
     for (name, mut doc) in docs {

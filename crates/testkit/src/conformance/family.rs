@@ -141,6 +141,16 @@ impl Family {
         all
     }
 
+    /// All the family's commands, as the server lists them.
+    pub(super) fn names(&self, client: &mut Client) -> Vec<String> {
+        let mut names = ["readonly", "write"]
+            .map(|flag| self.flagged(client, flag))
+            .concat();
+        names.sort();
+        assert!(!names.is_empty());
+        names
+    }
+
     /// The family's commands that have this flag, such as `write`, as the server lists them.
     pub(super) fn flagged(&self, client: &mut Client, flag: &str) -> Vec<String> {
         let rows: Vec<Vec<Value>> = client.get("COMMAND");

@@ -50,7 +50,7 @@ pub fn every_command_refuses_each_of_the_servers_own_types(family: &Family) {
 pub fn every_command_checks_its_arity(family: &Family) {
     let server = Server::start();
     let mut client = server.client();
-    for name in family.flagged(&mut client, "module") {
+    for name in family.names(&mut client) {
         let rows: Vec<Vec<Value>> = client.get_with("COMMAND INFO", &name);
         // Redis 6.2 lists -1 for every module's command.
         let arity: i64 = redis::from_redis_value_ref(&rows[0][1]).unwrap();
