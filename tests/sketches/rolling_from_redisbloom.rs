@@ -190,9 +190,15 @@ fn on_a_cluster() {
     // Their slots are on the three primaries in turn.
     let tags = ["b", "c", "a"].into_iter().zip(&cluster.primaries);
     let mut shards: Vec<_> = tags.map(|(tag, primary)| Keys::new(tag, primary)).collect();
+    // A node that has just started wins no election until it has heard from the others.
     let await_cluster = |server: &Server| {
-        wait_until("the node serves", || {
-            (server.client().get::<String>("CLUSTER INFO")).contains("cluster_state:ok")
+        wait_until("the node has rejoined", || {
+            let info: String = server.client().get("CLUSTER INFO");
+            let pongs = info
+                .lines()
+                .find_map(|line| line.strip_prefix("cluster_stats_messages_pong_received:"));
+            info.contains("cluster_state:ok")
+                && pongs.is_some_and(|pongs| pongs.parse::<u32>().unwrap() > 5)
         });
     };
     for (index, keys) in shards.iter_mut().enumerate() {
