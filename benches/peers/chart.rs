@@ -10,8 +10,10 @@ const HEADLINES: &[&str] = &[
     "`BF.BULKEXISTS LINES` hits",
     "`BF.EXISTS` hits, 10 million",
     "`BF.EXISTS` misses, 3-day window",
-    "IPRANGE.GET, Tor IPv4, against a sorted",
-    "IPRANGE.MGET of 100, one field, Tor",
+    "`CF.MEXISTS` of 100, hits, filter of 10 million",
+    "`CMS.INCRBY` of 100",
+    "IPRANGE.GET, two fields, GeoLite2 City",
+    "IPRANGE.BULKGET, two fields, GeoLite2 City, against a sorted",
 ];
 
 const ROW_HEIGHT: usize = 28;

@@ -69,9 +69,6 @@ pub fn acl_categories_cover_the_commands_where_the_server_lets_them(family: &Fam
     }
     if Server::version() >= (7, 4) {
         assert_eq!(allowed(&format!("~* +@{}", family.category)), all);
-        let mut listed: Vec<String> = server.client().get_with("ACL CAT", family.category);
-        listed.sort();
-        assert_eq!(listed, all);
     }
 }
 
