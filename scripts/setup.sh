@@ -42,6 +42,13 @@ has_libclang() {
 case $1 in
 compiler)
     has cargo || { echo "Rust is missing. See https://rustup.rs" >&2; exit 1; }
+    # Rust for musl links statically by default, and then builds no module at all.
+    # shellcheck disable=SC2086 # a list of flags
+    if rustc --print cfg ${RUSTFLAGS:-} | grep -q crt-static; then
+        echo "This Rust links statically, so it cannot build a module." >&2
+        echo "Try again with RUSTFLAGS='-C target-feature=-crt-static'." >&2
+        exit 1
+    fi
     has cc || install_packages build-essential gcc gcc base-devel
     has_libclang || install_packages libclang-dev clang-devel clang-devel clang
     ;;

@@ -54,3 +54,19 @@ fn destdir_stays_out_of_the_conf_and_a_second_install_keeps_the_settings() {
     install(Path::new("/opt/br"), root.path());
     assert_eq!(fs::read_to_string(&conf).unwrap(), "# mine");
 }
+
+#[test]
+fn a_toolchain_that_links_statically_is_stopped_with_the_way_out() {
+    let setup = |flags| {
+        let mut setup = Command::new("scripts/setup.sh");
+        setup
+            .arg("compiler")
+            .env("RUSTFLAGS", flags)
+            .output()
+            .unwrap()
+    };
+    let refused = setup("-C target-feature=+crt-static");
+    assert!(!refused.status.success());
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("-crt-static"));
+    assert!(setup("-C target-feature=-crt-static").status.success());
+}
