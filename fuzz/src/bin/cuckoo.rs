@@ -99,7 +99,7 @@ fn parse(input: &[u8]) -> Option<()> {
 
 fn seeds() -> Vec<Vec<u8>> {
     let lines = [
-        "100 EXPANSION 4 ERROR 1e-9 NESTED 1",
+        "100 EXPANSION 4 ERROR 1e-9 NESTED VERSION 1",
         "10 BUCKETSIZE 3 MAXITERATIONS 5 CLASSIC",
         "CAPACITY 50 ERROR 0.1 NOCREATE ITEMS a b",
     ];

@@ -67,9 +67,10 @@ fn bad_options_are_refused_and_make_nothing() {
             "cannot go with",
         ),
         ("CF.INSERT key ERROR 0.1 CLASSIC ITEMS a", "cannot go with"),
-        ("CF.RESERVE key 100 NESTED 2", "newer bloomrange"),
+        ("CF.RESERVE key 100 NESTED VERSION 2", "newer bloomrange"),
         ("CF.RESERVE key -1", "in the range"),
-        ("CF.RESERVE key 0 NESTED 1", "in the range"),
+        ("CF.RESERVE key 0 NESTED", "in the range"),
+        ("CF.RESERVE key 3 ERROR 0.1", "[4, 8589934592]"),
         ("CF.RESERVE key 1073741825 CLASSIC", "1073741824]"),
         ("CF.RESERVE key 8589934593", "8589934592]"),
         ("CF.INSERT key CAP 100 ITEMS a", "Unknown argument"),
@@ -103,7 +104,7 @@ fn a_key_of_another_type_is_never_taken_for_an_empty_filter() {
 }
 
 #[test]
-fn a_filter_that_may_not_grow_takes_its_capacity_and_then_only_copies() {
+fn a_filter_that_may_not_grow_takes_its_capacity_and_then_only_a_few_copies() {
     let server = Server::start();
     let client = &mut server.client();
     client.run("CF.RESERVE fixed 1000 ERROR 1e-9 EXPANSION 0");

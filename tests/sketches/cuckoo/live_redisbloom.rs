@@ -186,3 +186,14 @@ fn what_redisbloom_let_pass_is_replayed_as_it_was_read_there() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs REDISBLOOM_SO"]
+fn redisbloom_refuses_the_creation_of_a_nested_filter_and_logs_it() {
+    let primary = Server::start();
+    let replica = primary.start_replica(Config::redisbloom());
+    primary.client().run("CF.RESERVE nested 1024 EXPANSION 0");
+    replica.await_sync_with(&primary);
+    assert_eq!(replica.client().int("EXISTS nested"), 0);
+    assert!(replica.log().contains("== CRITICAL =="));
+}

@@ -1,9 +1,7 @@
 //! The hot loops. Items go through in groups, so that their cache misses overlap.
 
-use std::cell::OnceCell;
-
 use arrayvec::ArrayVec;
-use bloomrange_base::{Limit, NoMemory};
+use bloomrange_base::Limit;
 
 use super::layout::{Adding, HashOf, Layout, Outcome, Refusal, Table};
 
@@ -62,7 +60,6 @@ pub fn add<L: Layout>(
     limit: &impl Limit,
     outcomes: &mut [Outcome],
 ) -> Option<Refusal> {
-    let limit = &Remembering(limit, OnceCell::new());
     let mut first_refusal = None;
     for (items, outcomes) in items.chunks(GROUP).zip(outcomes.chunks_mut(GROUP)) {
         let mut hashes = ArrayVec::<_, GROUP>::new();
@@ -79,8 +76,17 @@ pub fn add<L: Layout>(
         if hashes.len() > 1 {
             target.prefetch_evictions(&hashes);
         }
-        for (&hash, outcome) in hashes.iter().zip(outcomes) {
-            *outcome = if rules.only_new && holds(filter, hash) {
+        let mut place = 0;
+        while place < hashes.len() {
+            if !rules.only_new {
+                let run = filter.add_run(&hashes[place..]);
+                outcomes[place..][..run].fill(Outcome::Added);
+                place += run;
+            }
+            let Some(&hash) = hashes.get(place) else {
+                break;
+            };
+            outcomes[place] = if rules.only_new && holds(filter, hash) {
                 Outcome::Present
             } else if let Err(refusal) = filter.add(hash, rules, limit) {
                 first_refusal.get_or_insert(refusal);
@@ -88,31 +94,10 @@ pub fn add<L: Layout>(
             } else {
                 Outcome::Added
             };
+            place += 1;
         }
     }
     first_refusal
-}
-
-/// Finding that memory is short is slow, and every later item of the call would ask again. So this
-/// keeps the first size that was refused, and why.
-struct Remembering<'a, L>(&'a L, OnceCell<(u64, NoMemory)>);
-
-impl<L: Limit> Limit for Remembering<'_, L> {
-    fn binds(&self) -> bool {
-        self.0.binds()
-    }
-
-    fn admit(&self, held: u64, extra: u64) -> Result<(), NoMemory> {
-        match self.1.get() {
-            Some((refused, cause)) if extra >= *refused => Err(cause.clone()),
-            _ => (self.0.admit(held, extra))
-                .inspect_err(|cause| drop(self.1.set((extra, cause.clone())))),
-        }
-    }
-
-    fn admit_string(&self, bytes: u64) -> Result<(), NoMemory> {
-        self.0.admit_string(bytes)
-    }
 }
 
 pub fn count<L: Layout>(filter: &L, item: &[u8]) -> u64 {

@@ -2,6 +2,7 @@
 
 use bloomrange_base::{Limit, NoMemory};
 
+use super::allowance::Allowance;
 use super::batch;
 use super::classic::Classic;
 use super::layout::{Adding, Freed, Outcome, Refusal};
@@ -35,6 +36,7 @@ impl Filter {
             expansion,
             kind,
         } = spec;
+        let limit = &Allowance::new(limit);
         match kind {
             Kind::Nested { error_rate } => {
                 Nested::new(capacity, error_rate, expansion, limit).map(Body::Nested)
@@ -62,6 +64,7 @@ impl Filter {
         limit: &impl Limit,
         outcomes: &mut [Outcome],
     ) -> Option<Refusal> {
+        let limit = &Allowance::new(limit);
         either!(&mut self.0, filter => batch::add(filter, items, rules, limit, outcomes))
     }
 

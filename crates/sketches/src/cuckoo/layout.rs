@@ -35,6 +35,11 @@ pub trait Layout {
     /// The table that the next add tries first.
     fn target(&self) -> &Self::Table;
 
+    /// A quicker way to do what `add` would, for some of the first hashes. Returns for how many.
+    fn add_run(&mut self, _hashes: &[HashOf<Self>]) -> usize {
+        0
+    }
+
     /// Adds one copy, or changes nothing.
     fn add(&mut self, hash: HashOf<Self>, rules: Adding, limit: &impl Limit)
     -> Result<(), Refusal>;

@@ -17,6 +17,7 @@
 //! # Ok::<(), bloomrange_base::NoMemory>(())
 //! ```
 
+mod allowance;
 mod batch;
 mod chunk_error;
 mod classic;

@@ -34,7 +34,7 @@ pub struct Options {
     bucket_size: Option<u8>,
     max_iterations: Option<u16>,
     says_classic: bool,
-    /// `NESTED 1`, which ends the creations that we replicate.
+    /// `NESTED VERSION 1`, which ends the creations that we replicate.
     pub says_nested: bool,
     pub no_create: bool,
 }
@@ -83,19 +83,21 @@ impl Options {
         // What has already happened is not held to this server's settings.
         let buckets_of_two = 2 * u64::from(self.bucket_size.unwrap_or(defaults.bucket_size));
         let is_replayed = self.says_nested || dialect == Dialect::RedisBloom;
-        let greatest = match self.spec(defaults).kind {
-            _ if capacity < if is_replayed { 1 } else { buckets_of_two } => {
-                Spec::MAX_CLASSIC_CAPACITY
-            }
-            Kind::Classic { .. } if capacity > Spec::MAX_CLASSIC_CAPACITY => {
-                Spec::MAX_CLASSIC_CAPACITY
-            }
-            Kind::Nested { .. } if capacity > Spec::MAX_NESTED_CAPACITY => {
-                Spec::MAX_NESTED_CAPACITY
-            }
-            _ => return Ok(()),
+        let lowest = if is_replayed { 1 } else { buckets_of_two };
+        let is_nested = matches!(self.spec(defaults).kind, Kind::Nested { .. });
+        let greatest = match is_nested {
+            true => Spec::MAX_NESTED_CAPACITY,
+            false => Spec::MAX_CLASSIC_CAPACITY,
         };
-        Err(format!("Capacity must be in the range [{least}, {greatest}]").into())
+        if (lowest..=greatest).contains(&capacity) {
+            return Ok(());
+        }
+        // A call that RedisBloom would refuse for the same reason gets its words.
+        let range = match self.wants_nested() || is_nested && capacity > greatest {
+            true => format!("{lowest}, {greatest}"),
+            false => format!("{least}, {}", Spec::MAX_CLASSIC_CAPACITY),
+        };
+        Err(format!("Capacity must be in the range [{range}]").into())
     }
 }
 
@@ -111,15 +113,20 @@ pub fn reserve<T: Word>(
         "BUCKETSIZE",
         "EXPANSION",
         "ERROR",
-        "NESTED",
+        "VERSION",
     ];
     let is_strict = dialect == Dialect::Strict;
     let known = &KEYWORDS[..if is_strict { 5 } else { 3 }];
     let capacity = args.value()?;
     let (mut values, mut unknown, mut says_classic) = ([None; 5], None, !is_strict);
+    let mut says_nested = false;
     while let Some(word) = args.next() {
         if is_strict && word.is("CLASSIC") {
             says_classic = true;
+            continue;
+        }
+        if is_strict && word.is("NESTED") {
+            says_nested = true;
             continue;
         }
         let value = args.value()?;
@@ -135,10 +142,11 @@ pub fn reserve<T: Word>(
         bucket_size: read_number(bucket_size, KEYWORDS[1], Spec::BUCKET_SIZES)?,
         expansion: read_number(expansion, KEYWORDS[2], Spec::EXPANSIONS)?,
         error_rate: error_rate.map(read_rate).transpose()?,
-        says_nested: version.map(read_version).transpose()?.is_some(),
+        says_nested,
         says_classic,
         no_create: false,
     };
+    version.map(read_version).transpose()?;
     if let Some(word) = unknown.filter(|_| is_strict) {
         let word = quoted(word.as_ref());
         return Err(Error::because(format_args!("unknown option {word}")));
@@ -181,11 +189,14 @@ pub fn insert<'a, T: Word>(
 }
 
 /// The arguments of `CF.RESERVE` after the key, with which no setting has a say. RedisBloom reads
-/// the classic form as we do.
+/// the classic form as we do, and refuses ours for its odd length.
 pub fn spell_out(spec: Spec) -> String {
     let layout = match spec.kind {
         Kind::Nested { error_rate } => {
-            format!("ERROR {error_rate:e} NESTED {}", catalog::CUCKOO.version)
+            format!(
+                "ERROR {error_rate:e} NESTED VERSION {}",
+                catalog::CUCKOO.version
+            )
         }
         Kind::Classic {
             bucket_size,

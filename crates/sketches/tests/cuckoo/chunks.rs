@@ -54,9 +54,8 @@ fn a_copy_equals_its_source_at_every_size() {
 
 #[test]
 fn counters_may_fill_more_than_a_chunk() {
-    let mut filter = nested(800_000, 1e-4, 0);
-    add_all(&mut filter, (0..800_000).chain(0..800_000));
-    add_all(&mut filter, (0..800_000).chain(0..800_000));
+    let mut filter = nested(900_000, 1e-4, 1);
+    add_all(&mut filter, (0..700_000).flat_map(|n| repeat_n(n, 9)));
     let chunks = dump(&filter);
     assert_eq!(chunks.len(), 2);
     assert!(saved(&load(&chunks)) == saved(&filter));

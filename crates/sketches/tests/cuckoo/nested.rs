@@ -83,6 +83,56 @@ fn a_default_filter_of_a_few_items_takes_a_few_hundred_bytes() {
 }
 
 #[test]
+fn adding_every_item_again_takes_no_more_memory_than_as_many_new_items() {
+    let [mut again, mut new] = [(); 2].map(|()| nested(20_000, 0.01, 1));
+    add_all(&mut again, (0..20_000).chain(0..20_000));
+    add_all(&mut new, 0..40_000);
+    assert!(
+        again.memory() < new.memory() * 11 / 10,
+        "{}",
+        again.memory()
+    );
+
+    let mut fixed = nested(20_000, 0.01, 0);
+    let (reserved, items) = (fixed.memory(), Vec::from_iter((0..20_000).map(item)));
+    for _ in 0..2 {
+        fixed.add(
+            &items,
+            Adding::COPIES,
+            &Unlimited,
+            &mut vec![Outcome::Added; 20_000],
+        );
+    }
+    assert!(fixed.memory() < reserved * 12 / 10, "{}", fixed.memory());
+}
+
+#[test]
+fn a_filter_never_passes_its_limit() {
+    let items = Vec::from_iter((0..6000).map(|number| item(number / 6)));
+    for most in (1900..9000).step_by(37) {
+        for mut filter in [nested(1000, 0.01, 1), classic(1000, 2, 1)] {
+            filter.add(
+                &items,
+                Adding::COPIES,
+                &AtMost(most),
+                &mut [Outcome::Added; 6000],
+            );
+            assert!(filter.memory() <= most, "{} of {most}", filter.memory());
+        }
+    }
+}
+
+#[test]
+fn several_much_copied_items_share_a_tiny_filter() {
+    let mut filter = nested(10, 1e-4, 0);
+    add_all(
+        &mut filter,
+        (0..6).flat_map(|number| repeat_n(number, 1000)),
+    );
+    assert!((0..6).all(|number| filter.count(&item(number)) == 1000));
+}
+
+#[test]
 fn memory_follows_the_items_down() {
     for expansion in [1, 4, 256] {
         let mut filter = nested(1024, 0.01, expansion);

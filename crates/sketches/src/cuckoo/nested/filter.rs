@@ -46,10 +46,31 @@ impl Layout for Nested {
 
     /// The oldest tables fill first, so that the newest empties as items come and go.
     #[inline(always)]
+    fn add_run(&mut self, hashes: &[Hash]) -> usize {
+        let target = self.oldest_with_room();
+        let run = target.map_or(0, |place| self.tables[place].add_run(hashes));
+        self.items = self.items.saturating_add(run as u64);
+        run
+    }
+
     fn add(&mut self, hash: Hash, _rules: Adding, limit: &impl Limit) -> Result<(), Refusal> {
-        let table = self.oldest_with_room().map(|place| &mut self.tables[place]);
-        if !table.is_some_and(|table| table.add_quickly(table.probe(hash))) {
-            self.add_slowly(hash, limit)?;
+        if self.add_run(&[hash]) == 1 {
+            return Ok(());
+        }
+        let can_count = |table: &Table| table.can_count_when_full(table.probe(hash));
+        let target = self.oldest_with_room();
+        let place = match target.or_else(|| self.tables.iter().rposition(can_count)) {
+            Some(place) => place,
+            None => self.grow(limit)?,
+        };
+        let table = &self.tables[place];
+        if table.records() > 0 && !table.is_counted(table.probe(hash)) {
+            limit.admit(self.memory() + table.deferred_bytes(), RECORD_BYTES)?;
+        }
+        let table = &mut self.tables[place];
+        match table.room() {
+            0 => table.add_to_counter(table.probe(hash), 1),
+            _ => table.add(table.probe(hash)),
         }
         self.items = self.items.saturating_add(1);
         Ok(())
@@ -105,26 +126,6 @@ impl Nested {
     #[inline(always)]
     fn oldest_with_room(&self) -> Option<usize> {
         self.tables.iter().position(|table| table.room() > 0)
-    }
-
-    #[inline(never)]
-    fn add_slowly(&mut self, hash: Hash, limit: &impl Limit) -> Result<(), Refusal> {
-        let holds = |table: &Table| table.holds(table.probe(hash));
-        let target = self.oldest_with_room();
-        // A full filter counts a copy where the item is, and does not grow for it.
-        let place = match target.or_else(|| self.tables.iter().rposition(holds)) {
-            Some(place) => place,
-            None => self.grow(limit)?,
-        };
-        if !self.tables[place].counters.is_empty() {
-            limit.admit(self.memory(), RECORD_BYTES)?;
-        }
-        let table = &mut self.tables[place];
-        match table.room() {
-            0 => table.add_to_counter(table.probe(hash), 1),
-            _ => table.add(table.probe(hash)),
-        }
-        Ok(())
     }
 
     /// Returns the new table's place.

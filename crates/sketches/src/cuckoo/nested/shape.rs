@@ -6,7 +6,7 @@
 //! Fingerprint 0x2a7f in bucket 805 is fingerprint 0x153 in bucket 100 of a table with an eighth of
 //! the buckets and 5 bits less.
 
-use super::slots::{MAX_WIDTH, Slots};
+use super::slots::{MAX_WIDTH, Probe, Slots};
 
 /// A table is full when five buckets have 16 of their 20 slots taken. Beyond that, adds slow down.
 const FULL_LOAD: (u64, u64) = (16, 5);
@@ -17,14 +17,6 @@ const MAX_BUCKETS: u64 = 1 << 32;
 const FIRST_SHARE: f64 = 2.0 / 3.0;
 /// Each later table may take this much of what is left, so the sum never passes the whole.
 const LATER_SHARE: f64 = 1.0 / 16.0;
-
-/// A fingerprint and its two buckets in one table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Probe {
-    pub bucket: u64,
-    pub partner: u64,
-    pub fingerprint: u64,
-}
 
 /// A probe in the finest table.
 #[derive(Clone, Copy)]

@@ -3,7 +3,8 @@
 
 use arrayvec::ArrayVec;
 
-use super::shape::{Probe, mix, scale};
+use super::shape::{mix, scale};
+use super::slots::Probe;
 use super::table::Table;
 use crate::cuckoo::layout::{Freed, Table as _, drop_newest};
 
@@ -87,9 +88,7 @@ fn move_group(group: &[(Probe, u64)], newest: &Table, older: &mut [Table]) {
     for &(probe, counted) in group {
         let table = &mut older[destination(probe, older)];
         let probe = table.probe(newest.shape.lengthen(probe));
-        if !table.add_quickly(probe) {
-            table.add(probe);
-        }
+        table.add(probe);
         if counted > 0 {
             table.add_to_counter(probe, counted);
         }

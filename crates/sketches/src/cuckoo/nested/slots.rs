@@ -1,5 +1,7 @@
 //! Buckets of four slots, packed end to end, lowest bit first. A slot of 0 is free.
 
+use std::hint::select_unpredictable;
+
 use bloomrange_base::prefetch;
 
 pub const BUCKET_SLOTS: u32 = 4;
@@ -9,6 +11,14 @@ pub const MAX_WIDTH: u32 = 57;
 const NARROW: u32 = 16;
 /// They let the last slot be read like any other.
 const SPARE_BYTES: u64 = 7;
+
+/// A fingerprint and its two buckets in one table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Probe {
+    pub bucket: u64,
+    pub partner: u64,
+    pub fingerprint: u64,
+}
 
 pub struct Slots {
     pub bytes: Box<[u8]>,
@@ -43,6 +53,13 @@ impl Slots {
         }
     }
 
+    /// Leaves these with no bytes.
+    #[inline(always)]
+    pub fn take(&mut self) -> Self {
+        let bytes = std::mem::take(&mut self.bytes);
+        Self { bytes, ..*self }
+    }
+
     #[inline(always)]
     pub fn slot(&self, bucket: u64, place: u32) -> Slot {
         Slot((bucket * u64::from(BUCKET_SLOTS) + u64::from(place)) * u64::from(self.width))
@@ -52,13 +69,9 @@ impl Slots {
     #[inline(always)]
     pub fn prefetch(&self, bucket: u64) {
         let start = (self.slot(bucket, 0).0 / 8) as usize;
-        let last_read = if self.width <= NARROW {
-            start
-        } else {
-            (self.slot(bucket, BUCKET_SLOTS - 1).0 / 8) as usize
-        };
+        let last_read = (BUCKET_SLOTS - 1) * self.width / 8 * u32::from(self.width > NARROW);
         prefetch(&self.bytes, start);
-        prefetch(&self.bytes, last_read + 7);
+        prefetch(&self.bytes, start + last_read as usize + 7);
     }
 
     /// The slots that hold this value.
@@ -73,6 +86,34 @@ impl Slots {
         Matches((0..BUCKET_SLOTS).fold(0, |matches, place| {
             matches | u64::from(self.get(self.slot(bucket, place)) == value) << place
         }))
+    }
+
+    #[inline(always)]
+    pub fn matches_in_both(&self, probe: Probe, value: u64) -> (Matches, Matches) {
+        (
+            self.matches(probe.bucket, value),
+            self.matches(probe.partner, value),
+        )
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, probe: Probe) -> bool {
+        let (here, there) = self.matches_in_both(probe, probe.fingerprint);
+        here.0 | there.0 != 0
+    }
+
+    /// Takes the earlier free slot of the two buckets, which keeps them even and evictions rare.
+    #[inline(always)]
+    pub fn place(&mut self, probe: Probe) -> bool {
+        let (Matches(here), Matches(there)) = self.matches_in_both(probe, 0);
+        if here | there == 0 {
+            return false;
+        }
+        let either = here | there;
+        let earliest = either & either.wrapping_neg();
+        let bucket = select_unpredictable(here & earliest != 0, probe.bucket, probe.partner);
+        self.toggle(self.first(bucket, Matches(earliest)), probe.fingerprint);
+        true
     }
 
     /// The first of these, of which there must be one.

@@ -2,18 +2,22 @@
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
-use std::hint::select_unpredictable;
 
 use bloomrange_base::{NoMemory, zeroed};
 
-use super::shape::{Hash, Probe, Shape, mix};
-use super::slots::{BUCKET_SLOTS, Matches, Slot, Slots};
+use super::shape::{Hash, Shape, mix};
+use super::slots::{BUCKET_SLOTS, Matches, Probe, Slot, Slots};
 use crate::cuckoo::layout::{self, try_copy};
 
 /// After so many evictions, the fingerprint in hand goes to the stash.
 pub const MAX_EVICTIONS: u32 = 100;
 /// After so many, a counter is worth its memory even for two copies.
 const PATIENT_EVICTIONS: u32 = 16;
+/// A full table makes one counter for so many entries, rather than let the filter grow. Copies of
+/// more items than that take far less memory in the slots of a new table.
+const ENTRIES_PER_COUNTER: u64 = 128;
+/// An item with so many in slots gets a counter in any case, which makes room.
+const MANY_COPIES: u64 = 3;
 /// A bare table keeps so many entries in its stash, which is then one node.
 const BARE_ENTRIES: usize = 10;
 /// What a counter or a stashed entry takes, with its share of a B-tree that is two thirds full.
@@ -70,7 +74,7 @@ impl layout::Table for Table {
             return;
         }
         for probe in hashes.iter().map(|&hash| self.shape.probe(hash)) {
-            if let (Matches(0), Matches(0)) = self.matches(probe, 0) {
+            if let (Matches(0), Matches(0)) = self.slots.matches_in_both(probe, 0) {
                 for (_, resident) in self.residents(probe.bucket) {
                     (self.slots).prefetch(self.shape.probe_at(probe.bucket, resident).partner);
                 }
@@ -80,7 +84,7 @@ impl layout::Table for Table {
 
     #[inline(always)]
     fn holds(&self, probe: Probe) -> bool {
-        self.is_in_slots(probe) | (!self.stash.is_empty() && self.is_stashed(probe))
+        self.slots.holds(probe) | (!self.stash.is_empty() && self.is_stashed(probe))
     }
 
     fn count(&self, probe: Probe) -> u64 {
@@ -153,19 +157,30 @@ impl Table {
         (size_of::<Self>() + self.slots.bytes.len()) as u64 + self.records() * RECORD_BYTES
     }
 
-    /// Adds a fingerprint that is new to its buckets, if one of them has a free slot. The table
-    /// must have room.
-    #[inline(always)]
-    pub fn add_quickly(&mut self, probe: Probe) -> bool {
-        let is_added = !self.is_bare() && !self.is_in_slots(probe) && self.place(probe);
-        self.entries += u64::from(is_added);
-        is_added
+    /// Adds the first hashes while there is room, and each is new to its buckets and finds a free
+    /// slot there. Returns how many it added.
+    #[inline(never)]
+    pub fn add_run(&mut self, hashes: &[Hash]) -> usize {
+        if self.is_bare() {
+            return 0;
+        }
+        // The compiler keeps a local's fields in registers, since no slot can be one of them.
+        let (shape, mut slots) = (self.shape, self.slots.take());
+        let fitting = hashes.iter().take(self.room() as usize);
+        let run = (fitting.map(|&hash| shape.probe(hash)))
+            .take_while(|&probe| !slots.holds(probe) && slots.place(probe))
+            .count();
+        self.slots = slots;
+        self.entries += run as u64;
+        run
     }
 
     /// The table must have room. Copies take slots while there are free ones, since those are paid
     /// for, and become a counter when they are in the way.
     pub fn add(&mut self, probe: Probe) {
-        if let Some(count) = self.counters.get_mut(&probe.into()) {
+        // A class with a counter has an entry too, so most adds need not search the counters.
+        let may_be_counted = layout::Table::holds(self, probe);
+        if may_be_counted && let Some(count) = self.counters.get_mut(&probe.into()) {
             *count = count.saturating_add(1);
         } else if !self.is_bare() {
             self.add_entry(probe);
@@ -178,11 +193,21 @@ impl Table {
     }
 
     fn add_entry(&mut self, probe: Probe) {
-        if self.place(probe) {
+        if self.slots.place(probe) {
             self.entries += 1;
         } else {
             self.evict(probe);
         }
+    }
+
+    pub fn is_counted(&self, probe: Probe) -> bool {
+        layout::Table::holds(self, probe) && self.counters.contains_key(&probe.into())
+    }
+
+    pub fn can_count_when_full(&self, probe: Probe) -> bool {
+        let has_spare = self.counters.len() as u64 <= self.shape.capacity / ENTRIES_PER_COUNTER;
+        let frees_slots = self.copies_in_slots(probe) >= MANY_COPIES;
+        has_spare && layout::Table::holds(self, probe) || frees_slots || self.is_counted(probe)
     }
 
     /// Adds copies of a class that has an entry. It keeps one slot, and needs no room.
@@ -266,25 +291,8 @@ impl Table {
         }
     }
 
-    /// Takes the earlier free slot of the two buckets, which keeps them even and evictions rare.
-    #[inline(always)]
-    fn place(&mut self, probe: Probe) -> bool {
-        let (Matches(here), Matches(there)) = self.matches(probe, 0);
-        if here | there == 0 {
-            return false;
-        }
-        let (bucket, free) = select_unpredictable(
-            here.trailing_zeros() <= there.trailing_zeros(),
-            (probe.bucket, here),
-            (probe.partner, there),
-        );
-        let slot = self.slots.first(bucket, Matches(free));
-        self.slots.toggle(slot, probe.fingerprint);
-        true
-    }
-
     fn remove_from_slots(&mut self, probe: Probe) {
-        let slot = match self.matches(probe, probe.fingerprint) {
+        let slot = match self.slots.matches_in_both(probe, probe.fingerprint) {
             (Matches(0), there) => self.slots.first(probe.partner, there),
             (here, _) => self.slots.first(probe.bucket, here),
         };
@@ -303,23 +311,9 @@ impl Table {
             .map(|slot| (slot, self.slots.get(slot)))
     }
 
-    #[inline(always)]
-    fn matches(&self, probe: Probe, value: u64) -> (Matches, Matches) {
-        (
-            self.slots.matches(probe.bucket, value),
-            self.slots.matches(probe.partner, value),
-        )
-    }
-
-    #[inline(always)]
-    fn is_in_slots(&self, probe: Probe) -> bool {
-        let (here, there) = self.matches(probe, probe.fingerprint);
-        here.0 | there.0 != 0
-    }
-
     #[inline]
     fn copies_in_slots(&self, probe: Probe) -> u64 {
-        match self.matches(probe, probe.fingerprint) {
+        match self.slots.matches_in_both(probe, probe.fingerprint) {
             (Matches(0), Matches(0)) => 0,
             (here, _) if probe.bucket == probe.partner => here.0.count_ones().into(),
             (here, there) => (here.0.count_ones() + there.0.count_ones()).into(),
