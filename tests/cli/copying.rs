@@ -1,10 +1,12 @@
 //! `copy`.
 
-use bloomrange_testkit::Config;
+use bloomrange_testkit::{Cluster, Config};
 use redis::Value;
 
 use crate::inputs::{items, networks};
-use crate::rig::{Outcome, Rig};
+use crate::rig::{Outcome, Rig, bloomrange};
+use crate::sharding::run;
+use crate::swapping::Gate;
 
 fn copy(from: &Rig, to: &Rig, rest: &str) -> Outcome {
     from.run(&format!("copy --to {} {rest}", to.server.url()))
@@ -142,5 +144,65 @@ fn every_type_is_copied_from_redisbloom() {
     for args in ["add f", "add new", "check f"] {
         rig.pipe(args, "a\n")
             .fails_with("its filters are another module's");
+    }
+}
+
+const SAME: &str = "the same database of one server or cluster";
+
+#[test]
+fn a_copy_onto_its_own_source_is_refused() {
+    let mut rig = Rig::start();
+    rig.client.run("BF.ADD f a");
+    let socket = format!("unix://{}", rig.server.socket().display());
+    rig.run(&format!("copy f --replace --to {socket}"))
+        .fails_with(SAME);
+    rig.run(&format!("copy f --to {socket}?db=1"))
+        .says("Copied 1 key");
+    let (url, replica) = (
+        rig.server.url(),
+        rig.server.start_replica(Config::default()),
+    );
+    run(&replica, &format!("copy f --replace --to {url}"), "").fails_with(SAME);
+    rig.client.run("ACL SETUSER default -info");
+    copy(&rig, &rig, "f --replace").fails_with(SAME);
+}
+
+#[test]
+fn a_copy_between_two_nodes_of_one_cluster_is_refused() {
+    let cluster = Cluster::start(&Config::default(), 3);
+    run(&cluster.primaries[0], "add f", "a\n").ok();
+    for node in &cluster.primaries {
+        let copy = format!("copy f --replace --to {}", node.url());
+        run(&cluster.primaries[0], &copy, "").fails_with(SAME);
+    }
+}
+
+#[test]
+fn a_write_during_a_copy_is_noted() {
+    let (mut from, to) = (Rig::start(), Rig::start());
+    from.client.run("BF.RESERVE f 0.01 20000000");
+    assert!(
+        !copy(&from, &to, "f")
+            .says("Copied")
+            .stderr
+            .contains("changed")
+    );
+    let gate = Gate::before("SCANDUMP", 2, &from);
+    let args = format!("copy f --replace --to {}", to.server.url());
+    let child = bloomrange(&gate.url, &args).spawn().unwrap();
+    gate.reached.recv().unwrap();
+    from.client.run("BF.ADD f late");
+    gate.open.send(()).unwrap();
+    Outcome::of_child(child).says("'f' changed while it was copied");
+}
+
+#[test]
+#[ignore = "needs REDISBLOOM_SO"]
+fn redisbloom_is_named_as_the_reason_why_our_layouts_do_not_load() {
+    let (mut from, to) = (Rig::start(), Rig::with(&Config::redisbloom()));
+    from.client.run("BF.ADD bloom a");
+    from.client.run("CF.RESERVE cuckoo 1000 ERROR 0.001");
+    for key in ["bloom", "cuckoo"] {
+        copy(&from, &to, key).fails_with("RedisBloom, which reads only the classic layout");
     }
 }

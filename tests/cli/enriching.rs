@@ -136,3 +136,16 @@ fn several_files_share_one_header_and_many_batches_keep_their_order() {
     rig.run("lookup t a b --column ip")
         .fails_with("b: its header differs");
 }
+
+#[test]
+fn no_answer_lands_in_another_row_or_column() {
+    let rig = with_tables();
+    let enrich = |input: &str| rig.pipe("lookup asn --column ip --fields asn", input);
+    enrich("ip,note\n10.0.0.1,\"oops\n192.0.2.1,\"fine\"\n").fails_with("a quote is never closed");
+    enrich("ip,note\n192.0.2.1,a,b\n").fails_with("more cells than the header's 2");
+    assert_eq!(
+        enrich("ip,note\n192.0.2.1,a,,\n192.0.2.1,\"b\n\"\"c\"\"\"\n").ok(),
+        "ip,note,asn\n192.0.2.1,a,64500\n192.0.2.1,\"b\n\"\"c\"\"\",64500\n"
+    );
+    enrich("#Fields: date ip cs\n2026-01-01 192.0.2.1 GET\n").says("GET \"64500\"\n");
+}

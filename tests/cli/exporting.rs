@@ -117,3 +117,36 @@ fn nftables_takes_an_export_of_nested_bans() {
     );
     assert_accepts(&rig, "nft -c -f bans.nft");
 }
+
+#[test]
+fn where_matches_any_of_the_joined_values_and_notes_a_value_that_none_has() {
+    let mut rig = Rig::start();
+    let list = r#"{"prefixes": [{"ip_prefix": "3.5.140.0/22", "service": "AMAZON"},
+        {"ip_prefix": "3.5.140.0/22", "service": "S3"},
+        {"ip_prefix": "52.216.0.0/15", "service": "AMAZON"},
+        {"ip_prefix": "192.0.2.0/24", "service": "S3, Inc"}]}"#;
+    rig.import("", list).ok();
+    for (value, expected) in [
+        ("S3", "3.5.140.0/22"),
+        ("AMAZON", "3.5.140.0/22 52.216.0.0/15"),
+        ("AMAZON,S3", "3.5.140.0/22"),
+        ("S", ""),
+    ] {
+        assert_eq!(cidrs(&rig, &format!("--where service={value}")), expected);
+    }
+    let outcome = rig.run("export t --where service=s3 --where service=S3");
+    outcome.says("no range matches 'service=s3'");
+    assert_eq!(outcome.stderr.lines().count(), 1);
+}
+
+#[test]
+fn a_csv_export_imports_back() {
+    let mut rig = Rig::start();
+    rig.import("", "ip,a,b,c,d\n192.0.2.1,+351 22,'=x,'t Zand,-3\n")
+        .ok();
+    rig.pipe("import back", rig.run("export t --format csv").ok())
+        .ok();
+    let expected = ["192.0.2.1-192.0.2.1 a=+351 22 b='=x c='t Zand d=-3"];
+    assert_eq!(rig.table("t"), expected);
+    assert_eq!(rig.table("back"), expected);
+}

@@ -117,3 +117,11 @@ fn running_and_new_commands_wait_for_the_sentinel_when_the_primary_dies() {
     check.finish().ok();
     run(&url.replace(Sentinel::NAME, "typo"), "status", "").fails_with("knows no primary 'typo'");
 }
+
+#[test]
+fn a_sentinel_named_as_a_server_points_to_its_own_kind_of_url() {
+    let primary = Server::start();
+    let sentinel = Sentinel::start(&primary, 0);
+    run(&sentinel.0, "status", "")
+        .fails_with("is a Sentinel; reach its primary with redis+sentinel://");
+}

@@ -202,3 +202,25 @@ fn progress_shows_on_a_terminal_and_nowhere_else() {
     assert!(String::from_utf8_lossy(&shown).contains("reading lines"));
     assert!(!rig.run("add f lines").stderr.contains("reading"));
 }
+
+#[test]
+fn options_that_have_no_effect_are_noted() {
+    let rig = Rig::start();
+    rig.pipe("add s", "a\n").ok();
+    rig.pipe("add s --ttl 1h", "z\n")
+        .says("its TTL or lack of one");
+    rig.run("add x --dry-run")
+        .says("the server's bf-initial-size");
+}
+
+#[test]
+fn a_capacity_may_be_grouped_or_have_a_unit() {
+    let rig = Rig::start();
+    let dry_run = |capacity: &str| rig.run(&format!("add x --dry-run --capacity {capacity}"));
+    for capacity in ["10,000,000", "10_000_000", "10M", "10,000k"] {
+        dry_run(capacity).says("with 10,000,000 items");
+    }
+    for capacity in ["1,5M", "1.5M", "ten", "99999999999G"] {
+        dry_run(capacity).fails_with("write a whole number");
+    }
+}

@@ -67,3 +67,27 @@ fn a_merge_fails_if_the_table_goes_midway() {
     gate.open.send(()).unwrap();
     Outcome::of_child(child).fails_with("of the 5,000 ranges merged");
 }
+
+#[test]
+fn a_later_row_of_the_same_merge_does_not_shorten_a_life() {
+    let rows = "ip,expires_at,why\n192.0.2.1,4102444800,long\n192.0.2.1,4000000000,brief\n\
+                192.0.2.2,,first\n192.0.2.2,,second\n192.0.2.2,4000000000,brief\n";
+    let mut rig = Rig::start();
+    for options in ["--merge", "--merge --exclude 10.0.0.0/8"] {
+        rig.import(options, rows).says("the longest-lived is kept");
+        assert_eq!(
+            rig.table("t"),
+            [
+                "192.0.2.1-192.0.2.1 expires-at=4102444800000 why=long",
+                "192.0.2.2-192.0.2.2 why=second"
+            ]
+        );
+    }
+}
+
+#[test]
+fn a_merge_shows_its_widest_range() {
+    Rig::start()
+        .import("--merge", "192.0.2.1 198.51.100.7\n")
+        .says("widest   192.0.2.1-198.51.100.7, 104,030,727 addresses");
+}

@@ -130,3 +130,16 @@ fn the_manuals_lines_find_an_items_shard() {
         );
     }
 }
+
+#[test]
+fn only_a_spread_that_could_be_more_even_is_noted() {
+    let cluster = Cluster::start(&Config::default(), 3);
+    let add = |args: &str| run(&cluster.primaries[0], args, "a\n");
+    assert!(
+        !add("add one --shards 1")
+            .says("Added")
+            .stderr
+            .contains("even")
+    );
+    add("add {tag} --shards 4").says("from 0 to 4 of the shards");
+}

@@ -63,3 +63,13 @@ fn metrics_are_the_servers_figures_under_escaped_labels() {
             "bloomrange_key_memory_bytes{{key=\"table\",type=\"ip_table\"}} {bytes}\n"
         ));
 }
+
+#[test]
+fn a_cuckoo_filter_shows_its_capacity_and_that_it_is_reached() {
+    let mut rig = Rig::start();
+    rig.client.run("CF.RESERVE s 4 EXPANSION 0");
+    rig.client.run("CF.INSERT s ITEMS a b c d");
+    rig.run("status").says("at capacity");
+    rig.run("status --format prometheus")
+        .says("capacity{key=\"s\",type=\"cuckoo_filter\"} 4\n");
+}

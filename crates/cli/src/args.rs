@@ -263,8 +263,9 @@ pub struct Stream {
 pub struct Add {
     #[command(flatten)]
     pub stream: Stream,
-    /// For a new filter: the items to expect. It grows past that [default: 100000]
-    #[arg(long, value_name = "ITEMS")]
+    /// For a new filter: the items to expect, as in 2500000 or 10M. It grows past that
+    /// [default: 100000, or the server's if no option describes the filter]
+    #[arg(long, value_name = "ITEMS", value_parser = items)]
     pub capacity: Option<u64>,
     /// For a new filter: the rate of false positives [default: 0.01]
     #[arg(long, value_name = "RATE")]
@@ -357,13 +358,28 @@ fn range(text: &str) -> Result<Range, bloomrange_iptable::ParseError> {
     Range::parse(text.trim().as_bytes(), Spelling::Command)
 }
 
+/// A whole number with one of these endings, times that ending's worth.
+fn in_units(text: &str, units: &[(&str, u64)]) -> Option<u64> {
+    units.iter().find_map(|&(unit, worth)| {
+        let count: u64 = text.strip_suffix(unit)?.parse().ok()?;
+        count.checked_mul(worth)
+    })
+}
+
+fn items(text: &str) -> Result<u64, &'static str> {
+    let units = [("k", 1000), ("m", 1_000_000), ("g", 1_000_000_000), ("", 1)];
+    // In 1,5M the comma is a decimal one.
+    let is_group = |group: &str| group.bytes().take_while(u8::is_ascii_digit).count() == 3;
+    let is_grouped = text.split([',', '_']).skip(1).all(is_group);
+    let count = in_units(&text.replace([',', '_'], "").to_lowercase(), &units);
+    count
+        .filter(|_| is_grouped)
+        .ok_or("write a whole number, as in 2500000, 2,500,000, 2500k, 10M or 4G")
+}
+
 fn seconds(text: &str) -> Result<u64, &'static str> {
     let units = [("s", 1), ("m", 60), ("h", 3600), ("d", 86_400), ("", 1)];
-    let in_unit = |(unit, seconds): (&str, u64)| {
-        let count: u64 = text.strip_suffix(unit)?.parse().ok()?;
-        count.checked_mul(seconds)
-    };
-    let seconds = units.into_iter().find_map(in_unit);
+    let seconds = in_units(text, &units);
     let seconds = seconds.filter(|seconds| (1..=u32::MAX.into()).contains(seconds));
     seconds.ok_or("write whole seconds, or as in 90m, 12h or 3d, from 1 second to 136 years")
 }

@@ -63,4 +63,5 @@ pub use importer::{Importer, read_files};
 pub use input::{ProgressBars, Source, each_source};
 pub use options::Options;
 pub use report::Report;
+pub use text::formula::needs_guard;
 pub use text::{Line, Lines, now};

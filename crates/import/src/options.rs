@@ -23,6 +23,8 @@ pub struct Options {
     pub default_expiry: Option<u64>,
     /// Names and values that end every record, in place of a row's own fields of those names.
     pub extra_fields: Vec<(String, String)>,
+    /// Of a repeated range keep the row that expires last, instead of the last row.
+    pub keep_longest_lived: bool,
     /// Leave out the rows that cannot be read, instead of failing.
     pub skip_bad_rows: bool,
     /// Take the whole rows of a file that is cut short or empty, instead of failing.

@@ -77,6 +77,12 @@ fn print_memory(args: &Add) -> Result<()> {
     if args.shards.is_some() {
         text += &format!(", in {} of {}", counted(count, "shard"), DecimalBytes(each));
     }
+    if new.is_left_to_server() {
+        message(
+            "Note: that is with --capacity 100000. With no option, the server's bf-initial-size \
+             and bf-error-rate apply, and a filter that starts small takes more as it grows",
+        );
+    }
     print(&mut (text + "\n").into_bytes())
 }
 
@@ -84,9 +90,9 @@ fn open_or_create(server: &mut Server, key: &[u8], args: &Add) -> Result<Filter>
     let name = quoted(key);
     let filter = match Filter::open(server, key)? {
         Some(filter) => {
-            if args.capacity.is_some() || args.error_rate.is_some() {
+            if args.capacity.is_some() || args.error_rate.is_some() || args.ttl.is_some() {
                 message(format_args!(
-                    "{name} exists, and keeps its capacity and error rate"
+                    "{name} exists, and keeps its capacity, its error rate and its TTL or lack of one"
                 ));
             }
             filter
@@ -126,6 +132,7 @@ fn note_uneven_spread(server: &mut Server, filter: &Filter) {
     let counts = server.count_by_primary(&keys).unwrap_or_default();
     if let Some((&fewest, &most)) = counts.iter().min().zip(counts.iter().max())
         && most * 100 > fewest * 115
+        && most > fewest + 1
     {
         message(format_args!(
             "Note: the nodes hold from {fewest} to {most} of the shards. To even that out, move \

@@ -44,6 +44,13 @@ pub fn run(args: &Copy, connection: &ConnectionArgs) -> Result<()> {
         let (key, type_name) = (quoted(key), escaped(type_name));
         message(format_args!("Passed over {key}, of type {type_name}"));
     })?;
+    if let Some(key) = keys.keys().next() {
+        ensure!(
+            !from.shares_key_with(&mut to, key)?,
+            "the source and the destination are the same database of one server or cluster, where \
+             a copy would undo the writes made meanwhile. Nothing was changed. Check -u and --to"
+        );
+    }
     for (key, found) in &keys {
         let outcome = match *found {
             Found::Single(stored) => copy_key(&mut from, &mut to, key, stored, args),
@@ -109,19 +116,48 @@ fn copy_key(
         })?;
         let had_ttl = from.call::<i64>(cmd("PTTL").arg(key))? >= 0;
         let mut staged = Staged::new(to, key);
+        // DUMP is atomic. Chunks are not, and a filter's count can run ahead of the bits sent.
+        let state = |from: &mut Server| {
+            let info = command_for(stored, "INFO").arg(key).take();
+            stored.has_chunks.then(|| from.call::<Value>(&info).ok())
+        };
+        let before = state(from);
         let sent = send_value(from, &mut staged, key, stored);
+        let has_changed = sent.is_ok() && state(from) != before;
         let ttl = match from.call::<i64>(cmd("PTTL").arg(key))? {
             -1 => None,
             ..=0 if had_ttl => return Ok(None),
             ..=0 => bail!(Obstacle("it was deleted or evicted at the source".into())),
             ttl => Some(ttl.cast_unsigned()),
         };
-        let bytes = sent?;
+        let bytes = sent.map_err(|error| explain_load(staged.server, error))?;
         may_replace = true;
         staged.swap(ttl, (!is_free).then_some(check))?;
+        if has_changed {
+            message(format_args!(
+                "Note: {} changed while it was copied. The copy may lack those writes, even if \
+                 the counts agree; stop the writers and copy it again",
+                quoted(key)
+            ));
+        }
         Ok(Some(bytes))
     };
     from.despite_failover(|from| to.despite_failover(|to| copy(from, to)))
+}
+
+/// RedisBloom answers a chunk in one of our own layouts with a bare "not found".
+fn explain_load(to: &mut Server, error: anyhow::Error) -> anyhow::Error {
+    let ours = Request::read(cmd("COMMAND").arg("INFO").arg("BF.BULKADD"));
+    let is_foreign = refusal(&error).is_some_and(|it| it.text == "not found")
+        && to
+            .run::<Vec<Value>>(&ours)
+            .is_ok_and(|known| known == [Value::Nil]);
+    match is_foreign {
+        true => {
+            error.context("the destination runs RedisBloom, which reads only the classic layout")
+        }
+        false => error,
+    }
 }
 
 fn check_destination(to: &mut Server, key: &[u8], may_replace: bool) -> Result<()> {

@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use crate::args::{ConnectionArgs, Export, ExportFormat};
 use crate::formats::cells::Dialect;
 use crate::formats::{cidr, json};
-use crate::output::{print, print_if_full};
+use crate::output::{message, print, print_if_full};
 use crate::server::{Server, TABLE, refusal};
 use crate::table::{LocalTable, unknown_field};
 
@@ -39,7 +39,10 @@ pub fn run(args: &Export, connection: &ConnectionArgs) -> Result<()> {
         None => Box::new(table.entries_after(None)),
     };
     let live = stored.filter(|entry| entry.is_live(now));
-    let entries = bar.wrap_iter(live).filter(|entry| is_chosen(entry, args));
+    let mut ever_met = vec![false; args.conditions.len()];
+    let entries = bar
+        .wrap_iter(live)
+        .filter(|entry| is_chosen(entry, args, &mut ever_met));
     let mut out = Vec::new();
     match args.format {
         ExportFormat::Json => write_json(&mut out, entries)?,
@@ -51,7 +54,16 @@ pub fn run(args: &Export, connection: &ConnectionArgs) -> Result<()> {
             }
         }
     }
-    print(&mut out)
+    print(&mut out)?;
+    for ((name, value), is_met) in args.conditions.iter().zip(ever_met) {
+        if !is_met && !args.absence.allow_missing {
+            let condition = quoted(format!("{name}={value}"));
+            message(format_args!(
+                "Note: no range matches {condition}; letter case counts"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Goes by chunks and not IPRANGE.SCAN: they cost the server far less, and a table that is replaced
@@ -75,19 +87,31 @@ fn fetch(server: &mut Server, args: &Export) -> Result<Option<LocalTable>> {
     }
 }
 
-/// Every field that `--where` names must have one of the values given for it.
-fn is_chosen(entry: &Entry, args: &Export) -> bool {
-    let is_met = |name: &str| {
+/// Every field that `--where` names must have one of the values given for it. Marks in `ever_met`
+/// each condition that the entry meets.
+fn is_chosen(entry: &Entry, args: &Export, ever_met: &mut [bool]) -> bool {
+    let meets = |(name, value): &(String, String)| {
         let found = entry
             .fields
             .clone()
             .find(|field| field.0 == name.as_bytes());
-        let held = found.map_or(&[][..], |(_, value)| value);
-        let mut conditions = args.conditions.iter();
-        conditions.any(|(other, value)| other == name && value.as_bytes() == held)
+        has_value(found.map_or(&[], |(_, held)| held), value.as_bytes())
     };
+    for (condition, is_met) in args.conditions.iter().zip(ever_met) {
+        *is_met = *is_met || meets(condition);
+    }
+    let is_met = |name: &str| args.conditions.iter().any(|it| it.0 == name && meets(it));
     let is_family = args.ipv4 == args.ipv6 || args.ipv4 == (entry.range.family() == Family::V4);
     is_family && args.conditions.iter().all(|(name, _)| is_met(name))
+}
+
+/// Whether `held` is the value, or a list with it, as `import` joins them. A comma before a space
+/// is part of a name, as in `Example, Inc`.
+fn has_value(held: &[u8], value: &[u8]) -> bool {
+    let joints = memchr::memchr_iter(b',', held).filter(|&at| held.get(at + 1) != Some(&b' '));
+    let mut start = 0;
+    let is_value = |end: usize| &held[std::mem::replace(&mut start, end + 1)..end] == value;
+    held == value || (!value.is_empty() && joints.chain([held.len()]).any(is_value))
 }
 
 fn write_json<'a>(out: &mut Vec<u8>, entries: impl Iterator<Item = Entry<'a>>) -> Result<()> {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use bloomrange_base::catalog::IP_TABLE;
 use bloomrange_import::show::{byte_bar, counted, listed, quoted};
 use bloomrange_import::{Columns, Options, Report, now, read_files};
-use bloomrange_iptable::{Built, Summary};
+use bloomrange_iptable::{Built, Family, Range, Summary};
 use indicatif::{DecimalBytes, HumanCount};
 use redis::cmd;
 
@@ -29,6 +29,7 @@ pub fn run(args: &Import, connection: &ConnectionArgs) -> Result<()> {
         exclude: args.exclude.clone(),
         default_expiry: args.ttl.map(|seconds| now() + seconds * 1000),
         extra_fields: args.set.clone(),
+        keep_longest_lived: args.merge,
         skip_bad_rows: args.skip_bad_rows,
         allow_truncated: args.allow_truncated,
     };
@@ -50,7 +51,10 @@ pub fn run(args: &Import, connection: &ConnectionArgs) -> Result<()> {
          the table"
     );
 
-    let mut summary = describe(built.summary(), &report);
+    let mut summary = describe(built.summary(), &report, args.merge);
+    if args.merge {
+        summary.extend(widest(&built).map(|text| ("widest", text)));
+    }
     let done = match (&mut server, args.merge) {
         (None, false) => "Would import",
         (None, true) => "Would merge",
@@ -153,7 +157,7 @@ fn protect(old: &TableInfo, key: &[u8], ranges: u64) -> Result<()> {
     Ok(())
 }
 
-fn describe(summary: &Summary, report: &Report) -> Vec<(&'static str, String)> {
+fn describe(summary: &Summary, report: &Report, is_merge: bool) -> Vec<(&'static str, String)> {
     let layouts = report.layouts.iter();
     let mut lines: Vec<_> = layouts
         .map(|(file, layout)| ("layout", format!("{file}: {layout}")))
@@ -173,7 +177,10 @@ fn describe(summary: &Summary, report: &Report) -> Vec<(&'static str, String)> {
         ("that cannot be read", report.bad_rows),
         ("repeated exactly", summary.repeated - summary.replaced),
         (
-            "repeated later with other fields (the last is kept)",
+            match is_merge {
+                true => "repeated with other fields or expiry (the longest-lived is kept)",
+                false => "repeated later with other fields (the last is kept)",
+            },
             summary.replaced,
         ),
     ]);
@@ -181,6 +188,22 @@ fn describe(summary: &Summary, report: &Report) -> Vec<(&'static str, String)> {
         lines.push(("skipped", format!("{} {reason}", counted(rows, "row"))));
     }
     lines
+}
+
+/// Each family's widest range, unless that is one address. No old table checks a merge's size.
+fn widest(built: &Built) -> impl Iterator<Item = String> {
+    [Family::V4, Family::V6].into_iter().filter_map(|family| {
+        let ranges = built.rows().map(|row| row.0);
+        let width = |range: &Range| range.last_bits() - range.first_bits();
+        let range = ranges
+            .filter(|it| it.family() == family)
+            .max_by_key(width)?;
+        match (family, width(&range)) {
+            (_, 0) => None,
+            (Family::V4, more) => Some(format!("{range}, {}", counted(more as u64 + 1, "address"))),
+            (Family::V6, _) => Some(range.to_string()),
+        }
+    })
 }
 
 fn change(old: Option<TableInfo>, ranges: u64) -> String {

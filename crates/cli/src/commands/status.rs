@@ -28,8 +28,9 @@ struct Row {
     key: Vec<u8>,
     label: &'static str,
     items: Option<u64>,
-    /// What a Bloom filter was made for.
+    /// What a Bloom filter was made for, or what a cuckoo filter has room for now.
     capacity: Option<u64>,
+    is_cuckoo: bool,
     bytes: u64,
     estimated_rate: Option<f64>,
     asked_rate: Option<f64>,
@@ -104,11 +105,12 @@ fn describe(server: &mut Server, keys: &[(Vec<u8>, &'static StoredType)]) -> Res
             key: key.clone(),
             label: stored.label,
             items: info.and_then(|info| ITEM_FIELDS.iter().find_map(|name| info.get(name))),
-            capacity: info.and_then(|info| {
-                Shape::of(info)
-                    .capacity
-                    .filter(|_| FILTER.includes(stored.name))
+            capacity: info.and_then(|info| match stored.prefix {
+                "BF" => Shape::of(info).capacity,
+                "CF" => info.get("Capacity"),
+                _ => None,
             }),
+            is_cuckoo: stored.prefix == "CF",
             bytes: bytes.cast_unsigned(),
             estimated_rate: info.and_then(|info| info.get("Estimated error rate")),
             asked_rate: info.and_then(|info| info.get("Error rate")),
@@ -139,6 +141,7 @@ fn describe_shards(server: &mut Server, key: Vec<u8>, count: u16) -> Result<Row>
     Ok(Row {
         key,
         label: "sharded_filter",
+        is_cuckoo: false,
         items: each().map(|shard| shard.items).sum(),
         capacity: each().map(|shard| shard.capacity).sum(),
         bytes: each().map(|shard| shard.bytes).sum(),
@@ -156,16 +159,19 @@ fn as_table(rows: &[Row]) -> Result<String> {
     ];
     let count = |count: u64| HumanCount(count).to_string();
     let cells = |row: &Row| {
-        let is_outgrown = row
+        let fullness = row
             .items
             .zip(row.capacity)
-            .is_some_and(|(held, made)| held > made);
+            .and_then(|(held, room)| match row.is_cuckoo {
+                true => (held >= room).then_some("at capacity"),
+                false => (held > room).then_some("outgrown"),
+            });
         let notes = [
             row.shards.map(|shards| counted(shards, "shard")),
             row.lost_shards
                 .filter(|&lost| lost > 0)
                 .map(|lost| format!("{lost} lost")),
-            is_outgrown.then(|| "outgrown".to_owned()),
+            fullness.map(str::to_owned),
         ];
         [
             Some(escaped(&row.key)),

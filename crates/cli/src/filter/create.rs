@@ -31,6 +31,13 @@ impl<'a> NewFilter<'a> {
         }
     }
 
+    /// Whether no option describes the filter, so that the server's settings do.
+    pub fn is_left_to_server(&self) -> bool {
+        let args = self.args;
+        let numbers = [args.capacity, args.window, args.ttl];
+        numbers == [None; 3] && args.error_rate.is_none() && args.shards.is_none()
+    }
+
     /// Chance deals some shards more than their share. Four standard deviations of headroom keep
     /// them from growing, and so tripling, before the whole is full.
     fn capacity_of_each(&self) -> u64 {
@@ -75,8 +82,7 @@ impl<'a> NewFilter<'a> {
         if let Some(count) = args.shards {
             return self.create_shards(server, key, count);
         }
-        let is_sized = args.capacity.is_some() || args.error_rate.is_some();
-        let command = if is_sized || args.window.or(args.ttl).is_some() {
+        let command = if !self.is_left_to_server() {
             self.check_room(server, &[key])?;
             self.reserve(key)
         } else {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bloomrange_import::needs_guard;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {
     /// Cells are parted by this byte, and quoted where they need it.
@@ -33,13 +35,13 @@ impl Dialect {
         let separator = self.separator();
         let is_special =
             |&byte: &u8| byte < b' ' || matches!(byte, b'"' | b'\\') || byte == separator;
-        let is_formula = self != Self::Log && is_formula(value);
-        if self != Self::Log && !is_formula && !value.iter().any(is_special) {
+        let is_guarded = self != Self::Log && needs_guard(value);
+        if self != Self::Log && !is_guarded && !value.iter().any(is_special) {
             return out.extend_from_slice(value);
         }
         let quote: &[u8] = if self == Self::Tsv { b"" } else { b"\"" };
         out.extend_from_slice(quote);
-        out.extend(is_formula.then_some(b'\''));
+        out.extend(is_guarded.then_some(b'\''));
         out.extend(value.is_empty().then_some(b'-'));
         for &byte in value {
             match (self, byte) {
@@ -105,14 +107,14 @@ pub fn unquoted(cell: &[u8]) -> &[u8] {
     }
 }
 
-/// Whether a spreadsheet would run the value. A plain number such as `-33.9` it would not.
-#[inline]
-fn is_formula(value: &[u8]) -> bool {
-    match value.trim_ascii_start() {
-        [b'-' | b'+', rest @ ..] => !rest.iter().all(|&it| it.is_ascii_digit() || it == b'.'),
-        [b'=' | b'@', ..] => true,
-        _ => false,
-    }
+/// Whether a cell is in quotes, with each quote inside it doubled.
+pub fn is_well_quoted(cell: &[u8]) -> bool {
+    let [b'"', inner @ .., b'"'] = cell.trim_ascii() else {
+        return false;
+    };
+    inner
+        .split(|&byte| byte != b'"')
+        .all(|quotes| quotes.len().is_multiple_of(2))
 }
 
 #[cfg(test)]

@@ -57,6 +57,9 @@ impl Endpoint {
         let hello = self.call(node, &mut connection, cmd("HELLO").arg(2))?;
         let hello: HashMap<String, Value> = from_redis_value(hello).unwrap_or_default();
         let says = |name, word: &str| hello.get(name) == Some(&Value::BulkString(word.into()));
+        if says("mode", "sentinel") {
+            bail!("{node} is a Sentinel; reach its primary with redis+sentinel://HOST:PORT/NAME");
+        }
         let greeting = Greeting {
             is_cluster: says("mode", "cluster"),
             is_replica: says("role", "replica"),

@@ -2,13 +2,14 @@
 //!
 //! Each layer uses those before it: `url` and `tls`, `connection` (the wire), `endpoint` (logging
 //! in), `pool` (replies by ticket), `routes` (which node has a key), `client` (retries), `failover`, and then
-//! `keys`, `room` and `staging`, which know the module's commands.
+//! `keys`, `identity`, `room` and `staging`, which know the module's commands.
 
 mod client;
 mod connection;
 mod endpoint;
 mod errors;
 mod failover;
+mod identity;
 mod keys;
 mod pool;
 mod request;

@@ -54,12 +54,14 @@ impl Server {
             let needed = bytes + 3 * need.largest_request.min(bytes);
             if needed > free {
                 let other_way = match evicts {
-                    true => ", or let it evict any of its keys with --allow-eviction",
-                    false => "",
+                    true => {
+                        ", raise maxmemory, or let it evict any of its keys with --allow-eviction"
+                    }
+                    false => ", or raise maxmemory",
                 };
                 bail!(NoRoom(format!(
                     "this needs about {}, and {node} has {} left below maxmemory. Nothing was \
-                     changed. Free some memory there, raise maxmemory{other_way}",
+                     changed. Free some memory there{other_way}",
                     DecimalBytes(needed),
                     DecimalBytes(free)
                 )));

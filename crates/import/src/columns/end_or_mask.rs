@@ -1,5 +1,7 @@
 //! Whether the cell after each row's lone address is really the end or the mask of its range.
 
+use std::net::IpAddr;
+
 use crate::text::notation::{address, is_written_out, number, starts_network};
 
 /// The evidence of the rows so far.
@@ -39,5 +41,12 @@ fn widens(first: &[u8], second: &[u8]) -> Option<bool> {
         return (count % 256 == 0 && start.is_ipv4() && starts_network(start, 24)).then_some(true);
     }
     let end = address(second).filter(|_| is_written_out(first) == is_written_out(second))?;
+    // A wildcard mask, as routers write them: 0.0.0.255 for a /24.
+    if let (IpAddr::V4(_), IpAddr::V4(mask), true) = (start, end, is_written_out(second))
+        && mask.octets()[0] == 0
+        && (mask.to_bits() + 1).is_power_of_two()
+    {
+        return Some(!mask.is_unspecified());
+    }
     (start.is_ipv4() == end.is_ipv4() && start <= end).then_some(start < end)
 }

@@ -14,10 +14,14 @@ use crate::text::{Lines, is_comment};
 /// A MaxMind DB starts with its search tree, whose small numbers are full of NUL bytes.
 const BINARY_PROBE_BYTES: usize = 64;
 
+/// Elements of a set come after a line that opens it, so the first lines are enough.
+const NFTABLES_PROBE_LINES: usize = 1000;
+
 enum Content<'a> {
     MaxMindDb(Database),
     OtherBinary,
     Markup,
+    Nftables,
     Json(Lines<'a>),
     Firewall(Lines<'a>),
     MaxMindCsv(Lines<'a>, CsvHeader),
@@ -29,7 +33,7 @@ pub fn read(source: Source, options: &Options, rows: &mut Rows, join: &mut Join)
     let is_optional = source.is_hidden() || source.member.as_deref().is_some_and(names_a_document);
     let content = detect(source, options)?;
     let (holds_ranges, is_header_alone) = match &content {
-        Content::OtherBinary | Content::Markup => (false, false),
+        Content::OtherBinary | Content::Markup | Content::Nftables => (false, false),
         Content::Delimited(_, sample) => (sample.is_mostly_ranges(), sample.is_header_alone()),
         _ => (true, false),
     };
@@ -49,6 +53,10 @@ pub fn read(source: Source, options: &Options, rows: &mut Rows, join: &mut Join)
         Content::Markup => {
             bail!("{name}: this is an HTML or XML page, not IP data; the download probably failed")
         }
+        Content::Nftables => bail!(
+            "{name}: this is in the language of nftables, which cannot be imported; write the \
+             set's elements one a line"
+        ),
         Content::Json(lines) => json::read(lines, rows),
         Content::Firewall(lines) => firewall::read(lines, rows),
         Content::MaxMindCsv(lines, header) => join.read(lines, &header, rows),
@@ -95,6 +103,13 @@ fn detect<'a>(mut source: Source<'a>, options: &Options) -> Result<Content<'a>> 
     let is_named_by_user = options.format.is_some() || options.columns.is_some();
     let is_firewall = !is_named_by_user && firewall::recognises(texts.clone());
     match texts.clone().next().unwrap_or_default() {
+        _ if texts
+            .clone()
+            .take(NFTABLES_PROBE_LINES)
+            .any(firewall::is_nftables) =>
+        {
+            return Ok(Content::Nftables);
+        }
         _ if is_firewall => return Ok(Content::Firewall(lines)),
         [b'<', ..] => return Ok(Content::Markup),
         first if json::opens(first) => return Ok(Content::Json(lines)),

@@ -12,6 +12,12 @@ use crate::text::{Cells, Lines, SPACES, Splitter, is_comment, now};
 /// How many lines are looked at to recognise such a list.
 const SAMPLE_LINES: usize = 100;
 
+/// Words with which ufw narrows a rule to some of a range's traffic.
+const UFW_LIMITS: [&str; 4] = ["to", "port", "proto", "app"];
+
+/// Each prefix or option that is taken off a rule has the rest parsed again.
+const MAX_STEPS: usize = 8;
+
 /// What one rule says. One without ranges, such as `deny all` or ipset's `create`, is passed over.
 #[derive(Default)]
 struct Rule<'a> {
@@ -20,14 +26,15 @@ struct Rule<'a> {
     allows: Option<bool>,
     /// ipset's name for the set.
     list: &'a str,
-    description: &'a str,
+    description: String,
     /// How many seconds it lasts, or 0 for ever.
     timeout: u32,
 }
 
 impl<'a> Rule<'a> {
     /// The rule in these words, unless they say more than a table can, such as a port.
-    fn parse(words: &[&'a str]) -> Option<Self> {
+    fn parse(words: &[&'a str], steps: usize) -> Option<Self> {
+        let again = |words: &[&'a str]| Self::parse(words, steps.checked_sub(1)?);
         let lower: Vec<_> = words.iter().map(|word| word.to_lowercase()).collect();
         let lower: Vec<_> = lower.iter().map(String::as_str).collect();
         let access = |allows, from: usize, to: usize| {
@@ -40,14 +47,47 @@ impl<'a> Rule<'a> {
                 ..Self::default()
             })
         };
+        let position = |part: &[&str]| lower.windows(part.len()).position(|it| it == part);
+        let described = |rule: &[&'a str], comment: &[&str]| {
+            let description = comment.join(" ").trim_matches('\'').to_owned();
+            Some(Self {
+                description,
+                ..again(rule)?
+            })
+        };
         match lower[..] {
-            ["ipset" | "iptables" | "ip6tables" | "ufw", ..] => Self::parse(&words[1..]),
+            ["ufw", "insert", _, ..] => again(&words[3..]),
+            [
+                "sudo" | "ipset" | "iptables" | "ip6tables" | "ufw" | "prepend",
+                ..,
+            ] => again(&words[1..]),
+            ["-a" | "-i", ..] if lower.contains(&"--comment") => {
+                let at = position(&["-m", "comment", "--comment"])?;
+                // Quotes of the shell's other kind leave a comment in several words.
+                let rest = words.get(at + 3..).filter(|rest| !rest.is_empty())?;
+                let last = match rest[0].starts_with('\'') {
+                    true => rest.iter().position(|word| word.ends_with('\''))?,
+                    false => 0,
+                };
+                described(&[&words[..at], &rest[last + 1..]].concat(), &rest[..=last])
+            }
+            ["allow" | "deny" | "reject", "in", ..] => again(&[&words[..1], &words[2..]].concat()),
+            ["allow" | "deny" | "reject", ..] if lower.contains(&"comment") => {
+                let at = position(&["comment"])?;
+                described(&words[..at], &words[at + 1..])
+            }
+            [verb @ ("allow" | "deny" | "reject"), "from", _]
+            | [verb @ ("allow" | "deny" | "reject"), "from", _, "to", "any"] => {
+                access(verb == "allow", 2, 3)
+            }
+            [_, "from", ..] if lower.iter().any(|word| UFW_LIMITS.contains(word)) => None,
             [verb @ ("allow" | "deny"), "from", _, ..] => access(verb == "allow", 2, words.len()),
             [verb @ ("allow" | "deny"), _] => access(verb == "allow", 1, 2),
             ["require", "ip", _, ..] => access(true, 2, words.len()),
             ["require", "not", "ip", _, ..] => access(false, 3, words.len()),
             ["-a" | "-i", _, "-s", _, "-j", "accept"] => access(true, 3, 4),
-            ["-a" | "-i", _, "-s", _, "-j", "drop" | "reject", ..] => access(false, 3, 4),
+            ["-a" | "-i", _, "-s", _, "-j", "drop" | "reject"]
+            | ["-a" | "-i", _, "-s", _, "-j", "reject", "--reject-with", _] => access(false, 3, 4),
             ["add", _, _, ..] => Self::in_ipset(words, &lower),
             ["create" | "flush" | "order" | "-p" | "-n", _, ..]
             | ["require", "all", _]
@@ -70,7 +110,7 @@ impl<'a> Rule<'a> {
             match option {
                 "-exist" | "-!" => {}
                 "timeout" => rule.timeout = value()?.parse().ok()?,
-                "comment" => rule.description = value()?,
+                "comment" => rule.description = value()?.to_owned(),
                 "packets" | "bytes" => drop(value()?),
                 _ => return None,
             }
@@ -84,7 +124,7 @@ impl<'a> Rule<'a> {
         let is_range = range.contains('-') && is_written_out(range.as_bytes());
         (is_range && !is_written_out(line.as_bytes())).then(|| Self {
             ranges: vec![range],
-            description: description.trim(),
+            description: description.trim().to_owned(),
             ..Self::default()
         })
     }
@@ -118,11 +158,53 @@ impl Parser {
         let statements = words.split_inclusive(|word| is_nginx && word.ends_with(';'));
         let rules = statements.map(|words| {
             let words = words.iter().map(|word| word.trim_end_matches(';'));
-            Rule::parse(&words.filter(|word| !word.is_empty()).collect::<Vec<_>>())
+            Rule::parse(
+                &words.filter(|word| !word.is_empty()).collect::<Vec<_>>(),
+                MAX_STEPS,
+            )
         });
         let rules: Option<Vec<_>> = rules.collect();
         let rules = rules.filter(|_| !self.words.open);
         rules.or_else(|| Some(vec![labelled?]))
+    }
+}
+
+/// Whether a line that gives no [`Rule`] is a firewall's all the same, as one with a port is.
+fn is_narrower_rule(line: &str) -> bool {
+    let line = line.to_lowercase();
+    let words: Vec<_> = line.split_whitespace().collect();
+    let is_range = |word: &&str| word.split(',').any(|it| is_written_out(it.as_bytes()));
+    match words[..] {
+        [
+            "-a" | "-i" | "sudo" | "ipset" | "iptables" | "ip6tables" | "ufw",
+            ..,
+        ]
+        | ["allow" | "deny" | "reject", "from" | "in" | "proto", ..] => words.iter().any(is_range),
+        ["add", _, member, ..] => is_range(&member),
+        _ => false,
+    }
+}
+
+/// Whether the line is nftables's, whose sets run over lines and mean nothing without their rules.
+pub fn is_nftables(line: &[u8]) -> bool {
+    let words = line
+        .split(u8::is_ascii_whitespace)
+        .filter(|it| !it.is_empty());
+    let words: Vec<_> = words.take(6).collect();
+    match words[..] {
+        [b"table" | b"set" | b"chain", _, b"{", ..]
+        | [b"table", _, _, b"{", ..]
+        | [b"elements", b"=", ..]
+        | [b"define", _, b"=", ..]
+        | [b"flush", b"ruleset"]
+        | [b"ip" | b"ip6", b"saddr" | b"daddr", ..]
+        | [b"nft", b"add" | b"insert", ..]
+        | [b"sudo", b"nft", ..] => true,
+        // ipset would have an address there.
+        [b"add" | b"insert", b"element" | b"rule", table, _, ..] => !is_written_out(table),
+        _ => [&b"{\"nftables\""[..], b"\"nftables\":"]
+            .iter()
+            .any(|key| line.starts_with(key)),
     }
 }
 
@@ -134,6 +216,7 @@ pub fn recognises<'a>(lines: impl Iterator<Item = &'a [u8]>) -> bool {
         let line = String::from_utf8_lossy(line);
         let Some(rules) = parser.rules(line.as_bytes()) else {
             seen += 1;
+            fitting += usize::from(is_narrower_rule(&line));
             continue;
         };
         let mut ranges = rules.iter().flat_map(|rule| &rule.ranges).peekable();
@@ -181,7 +264,7 @@ pub fn read(mut lines: Lines, rows: &mut Rows) -> Result<()> {
             if !rule.list.is_empty() {
                 rows.join_repeats();
             }
-            let values = [rule.list, rule.description].map(str::as_bytes);
+            let values = [rule.list, &rule.description].map(str::as_bytes);
             let record = rows.records.record(fields.into_iter().zip(values));
             let expires_at = (rule.timeout > 0).then(|| now + 1000 * u64::from(rule.timeout));
             for range in &rule.ranges {
@@ -198,7 +281,10 @@ pub fn read(mut lines: Lines, rows: &mut Rows) -> Result<()> {
                         let cause = format!("{} is no whole address", quoted(range));
                         rows.bad_row(line.number, cause);
                     }
-                    (Ok(span), Ok(record)) => rows.push(span, *record, expires_at, line.number),
+                    (Ok(span), Ok(record)) => {
+                        rows.observe_host_bits(Bounds::Range(0), &range.as_bytes(), span);
+                        rows.push(span, *record, expires_at, line.number);
+                    }
                 }
             }
         }

@@ -13,7 +13,12 @@ type Decoder = for<'a> fn(Bytes<'a>) -> io::Result<Bytes<'a>>;
 const GZIP: Decoder = |bytes| Ok(Box::new(flate2::read::MultiGzDecoder::new(bytes)));
 const BZIP2: Decoder = |bytes| Ok(Box::new(bzip2::read::MultiBzDecoder::new(bytes)));
 const XZ: Decoder = |bytes| Ok(Box::new(liblzma::read::XzDecoder::new_multi_decoder(bytes)));
-const ZSTD: Decoder = |bytes| Ok(Box::new(zstd::Decoder::new(bytes)?));
+const ZSTD: Decoder = |bytes| {
+    let mut decoder = zstd::Decoder::new(bytes)?;
+    // The most that `zstd --long` writes. Only the part that a stream fills takes memory.
+    decoder.window_log_max(31)?;
+    Ok(Box::new(decoder))
+};
 
 /// Each signature with its decoder, or with the name of a format that has none here. `?` is any byte.
 const SIGNATURES: [(&[u8], Result<Decoder, &str>); 12] = [

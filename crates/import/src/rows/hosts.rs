@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 use bloomrange_iptable::{Range, RecordId};
 
 use crate::columns::Bounds;
+use crate::show::counted;
 use crate::text::notation::{address, cidr_parts};
 
 #[derive(Default)]
@@ -16,12 +17,16 @@ pub struct Hosts {
     /// The first row of each network that was not written by its first address.
     seen: foldhash::HashMap<Range, (IpAddr, RecordId)>,
     neighbours: Option<[IpAddr; 2]>,
+    /// How many rows were so written, and the one with the shortest prefix.
+    rows: u64,
+    widest: Option<(u32, IpAddr, Range)>,
 }
 
 impl Hosts {
-    /// `cell` is the first of the row's bounds, and `network` what they were read as.
+    /// The address that a network is written by, if that is not its first. `cell` is the first of
+    /// the row's bounds, and `network` what they were read as.
     #[inline]
-    pub fn observe(&mut self, bounds: Bounds, cell: &[u8], network: Range, record: RecordId) {
+    pub fn observe_bits(&mut self, bounds: Bounds, cell: &[u8], network: Range) -> Option<IpAddr> {
         let written = match bounds {
             _ if network.first_bits() == network.last_bits() => None,
             Bounds::Masked(..) => address(cell),
@@ -30,14 +35,33 @@ impl Hosts {
             Bounds::Range(_) => cidr_parts(cell).map(|(start, _)| start),
             Bounds::StartEnd(..) | Bounds::Sized(..) => None,
         };
-        if let Some(host) = written.filter(|&written| written != network.first()) {
-            let (other, its_record) = *self.seen.entry(network).or_insert((host, record));
-            // Blocklists do ban a network as `offender/24`, and lose nothing if the records agree.
-            let is_a_ban = matches!(bounds, Bounds::Range(_)) && its_record == record;
-            if other != host && !is_a_ban {
-                self.neighbours.get_or_insert([other, host]);
-            }
+        let host = written.filter(|&written| written != network.first())?;
+        self.rows += 1;
+        // Prefix lengths compare across the families, where sizes would always favour IPv6.
+        let host_bits = (network.last_bits() - network.first_bits()).count_ones();
+        let prefix = if host.is_ipv4() { 32 } else { 128 } - host_bits;
+        if self.widest.is_none_or(|(shortest, ..)| prefix < shortest) {
+            self.widest = Some((prefix, host, network));
         }
+        Some(host)
+    }
+
+    pub fn observe(&mut self, bounds: Bounds, host: IpAddr, network: Range, record: RecordId) {
+        let (other, its_record) = *self.seen.entry(network).or_insert((host, record));
+        // Blocklists do ban a network as `offender/24`, and lose nothing if the records agree.
+        let is_a_ban = matches!(bounds, Bounds::Range(_)) && its_record == record;
+        if other != host && !is_a_ban {
+            self.neighbours.get_or_insert([other, host]);
+        }
+    }
+
+    /// A mistyped prefix length shows only in this way.
+    pub fn note(&self, file: &str) -> Option<String> {
+        let ((prefix, host, network), rows) = (self.widest?, counted(self.rows, "row"));
+        Some(format!(
+            "{file} has {rows} whose address is not the first of its network, and the whole \
+             network was taken; the widest is {host}/{prefix}, which is {network}"
+        ))
     }
 
     pub fn check(&self) -> Result<()> {

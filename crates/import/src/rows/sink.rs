@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::mem::take;
+use std::net::IpAddr;
 
 use anyhow::{Context, Result, ensure};
 use bloomrange_iptable::{Builder, Built, MAX_EXPIRY, Range, RecordId, WriteError};
@@ -44,8 +45,8 @@ pub struct Rows<'a> {
     pub report: Report,
     options: &'a Options,
     now: u64,
-    /// With `--exclude`, every row waits here, since how one is cut depends on the others.
-    to_cut: Vec<Entry>,
+    /// Every row waits here if its fate depends on the others: with `--exclude` or `--merge`.
+    waiting: Vec<Entry>,
     private: PrivateRanges,
     file: File,
     steps: usize,
@@ -60,7 +61,7 @@ impl<'a> Rows<'a> {
             report: Report::default(),
             options,
             now: now(),
-            to_cut: Vec::new(),
+            waiting: Vec::new(),
             private: PrivateRanges::new(&options.exclude),
             file: File::default(),
             steps: 0,
@@ -161,10 +162,25 @@ impl<'a> Rows<'a> {
     #[inline]
     pub fn observe_host(&mut self, bounds: Bounds, row: &impl Row, span: Span, record: RecordId) {
         let is_plain_list = self.file.is_list && matches!(bounds, Bounds::Range(_));
-        if let (Span::Addresses(range), false) = (span, is_plain_list) {
-            let cell = row.cell(bounds.first_column());
-            self.file.hosts.observe(bounds, cell, range, record);
+        if let (Some(host), false) = (self.observe_host_bits(bounds, row, span), is_plain_list) {
+            self.file.hosts.observe(bounds, host, span.alone(), record);
         }
+    }
+
+    /// Counts a network that is not written by its first address, and returns the one written.
+    #[inline]
+    pub fn observe_host_bits(
+        &mut self,
+        bounds: Bounds,
+        row: &impl Row,
+        span: Span,
+    ) -> Option<IpAddr> {
+        let Span::Addresses(range) = span else {
+            return None;
+        };
+        self.file
+            .hosts
+            .observe_bits(bounds, row.cell(bounds.first_column()), range)
     }
 
     /// Takes a row of the file. Its expiry is at most [`MAX_EXPIRY`].
@@ -206,10 +222,10 @@ impl<'a> Rows<'a> {
         if self.file.is_list {
             self.private.observe(entry.range);
         }
-        if self.options.exclude.is_empty() {
+        if self.options.exclude.is_empty() && !self.options.keep_longest_lived {
             add(&mut self.records.builder, entry);
         } else {
-            self.to_cut.push(entry);
+            self.waiting.push(entry);
         }
     }
 
@@ -252,6 +268,7 @@ impl<'a> Rows<'a> {
             self.truncation(format!("{name}: the file is empty of rows"));
         }
         let file = take(&mut self.file);
+        self.report.notes.extend(file.hosts.note(&name));
         if file.has_times_without_zone {
             let note = format!("{name} has times without a zone, which were read as UTC");
             self.report.notes.push(note);
@@ -263,11 +280,22 @@ impl<'a> Rows<'a> {
     }
 
     pub fn finish(mut self) -> Result<(Built, Report)> {
-        let dropped = exclude::cut_out(&self.options.exclude, &take(&mut self.to_cut), |entry| {
+        let (mut waiting, options) = (take(&mut self.waiting), self.options);
+        if options.keep_longest_lived {
+            // The builder keeps the last row of a range.
+            waiting.sort_by_key(Entry::end_of_life);
+        }
+        let keep = |entry| {
             add(&mut self.records.builder, entry);
             self.check_memory()
-        })?;
-        self.report.skip("inside --exclude", dropped);
+        };
+        if options.exclude.is_empty() {
+            waiting.into_iter().try_for_each(keep)?;
+        } else {
+            let dropped = exclude::cut_out(&options.exclude, &waiting, keep)?;
+            drop(waiting);
+            self.report.skip("inside --exclude", dropped);
+        }
         self.report.notes.extend(self.private.note());
         if self.report.bad_rows == 0 && self.report.truncations.is_empty() {
             self.records.check_wanted()?;

@@ -1,6 +1,7 @@
 //! From bytes to lines and cells, and the ranges and times that cells spell.
 
 mod cells;
+pub mod formula;
 mod lines;
 pub mod notation;
 mod time;

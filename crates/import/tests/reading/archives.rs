@@ -91,3 +91,11 @@ fn a_member_of_any_other_name_must_be_data() {
     let members = [("v4.txt", "192.0.2.1\n"), ("v6.txt", "Quota exceeded\n")];
     assert_refused(&[(&zip(&members), "v6.txt: found no rows")]);
 }
+
+#[test]
+fn zstd_may_have_its_longest_window() {
+    let mut frame = zstd::encode_all(&b"192.0.2.1\n"[..], 1).unwrap();
+    // The window's descriptor, as `zstd --long=31` writes it for a pipe.
+    frame[5] = (31 - 10) << 3;
+    Rig::default().import("", frame).says("1 IPv4");
+}

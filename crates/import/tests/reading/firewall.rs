@@ -67,3 +67,58 @@ fn a_peerguardian_label_may_hold_anything() {
         );
     }
 }
+
+#[test]
+fn iptables_and_ufw_rules_may_have_comments_and_any_destination() {
+    for rule in [
+        r#"-A INPUT -s 192.0.2.1 -m comment --comment "bad #2; again" -j DROP"#,
+        r#"iptables -I INPUT -s 192.0.2.1 -j DROP -m comment --comment "bad #2; again""#,
+    ] {
+        let expected = "192.0.2.1-192.0.2.1 description=bad #2; again";
+        assert_reads("firewall", format!("{rule}\n"), &[expected]);
+    }
+    for rule in [
+        "-A INPUT -s 192.0.2.1 -m comment --comment 'bad one' -j REJECT --reject-with tcp-reset",
+        "sudo ufw insert 1 deny in from 192.0.2.1 to any comment 'bad one'",
+    ] {
+        let expected = "192.0.2.1-192.0.2.1 description=bad one";
+        assert_reads("firewall", format!("{rule}\n"), &[expected]);
+    }
+    assert_reads(
+        "firewall",
+        "ufw deny from 192.0.2.1 to any\n",
+        &["192.0.2.1-192.0.2.1"],
+    );
+}
+
+#[test]
+fn a_narrower_rule_is_a_bad_row_even_alone_and_gives_no_range() {
+    for rule in [
+        "-A INPUT -s 192.0.2.1 -p tcp --dport 22 -j DROP\n",
+        "-A INPUT -s 192.0.2.1 -j REJECT -p tcp --dport 22\n",
+        "ufw deny from 192.0.2.1 to any port 22\n",
+        "ufw deny from 192.0.2.1 to 198.51.100.1\n",
+        "add bans 192.0.2.1,tcp:80 nomatch\n",
+    ] {
+        let mut rig = Rig::default();
+        rig.import("", rule)
+            .fails_with("is not a rule about whole ranges alone");
+        rig.import("--skip-bad-rows", rule).says("0 IPv4");
+    }
+}
+
+#[test]
+fn nftables_is_refused_by_name_and_never_read_in_part() {
+    for input in [
+        "table inet filter {\n\tset bans {\n\t\telements = { 192.0.2.1, 192.0.2.8/29,\n\t\t\t10.0.0.0/8 }\n\t}\n}\n",
+        "elements = { 192.0.2.1,\n10.0.0.0/8 }\n",
+        "add element inet filter bans { 203.0.113.0/24 }\n",
+        "nft add rule inet filter input ip saddr 192.0.2.1 drop\n",
+        "define bans = {\n192.0.2.1,\n192.0.2.9\n}\n",
+        r#"{"nftables": [{"set": {"elem": ["192.0.2.1", {"prefix": {"addr": "10.0.0.0", "len": 8}}]}}]}"#,
+    ] {
+        Rig::default()
+            .import("--skip-bad-rows", input)
+            .fails_with("language of nftables");
+    }
+}

@@ -67,7 +67,7 @@ fn what_may_mean_other_ranges_is_refused() {
             "'src' and 'dst' both hold addresses",
         ),
         (
-            br#"{"error": "blocked", "caller": "1.0.0.1"}"#,
+            br#"{"notice": "blocked", "caller": "1.0.0.1"}"#,
             "found no IP ranges",
         ),
         (br#"[["1.0.0.0", "1.0.0.9"]]"#, "found no IP ranges"),
@@ -91,4 +91,24 @@ fn lines_are_counted_whatever_ends_them() {
 fn comment_lines_and_code_fences_around_a_document_are_passed_over() {
     let document = "```json\n// saved today\n[\n\"1.0.0.1\"\n]\n```\n";
     assert_reads("JSON", document, &["1.0.0.1-1.0.0.1"]);
+}
+
+#[test]
+fn an_error_reply_is_refused_though_it_names_an_address() {
+    for reply in [
+        r#"{"error": "rate limit exceeded", "ip": "203.0.113.9"}"#,
+        "{\n\"errors\": [\n{\"detail\": \"quota\", \"ip\": \"203.0.113.9\"}]\n}\n",
+        r#"{"success": false, "ip": "203.0.113.9"}"#,
+        r#"{"status": "fail", "ip": "203.0.113.9"}"#,
+    ] {
+        Rig::default()
+            .import("", reply)
+            .fails_with("an error reply");
+    }
+    for data in [
+        r#"{"success": true, "errors": [], "error": null, "cidrs": ["203.0.113.9/32"]}"#,
+        r#"[{"error": "bad password", "ip": "203.0.113.9"}]"#,
+    ] {
+        Rig::default().import("", data).says("1 IPv4");
+    }
 }

@@ -130,3 +130,30 @@ fn a_json_range_does_not_shrink_to_its_first_address() {
         ["1.0.0.0-1.0.0.0", "1.0.0.7-1.0.0.7"]
     );
 }
+
+#[test]
+fn a_wildcard_mask_is_not_taken_for_a_field() {
+    for input in [
+        "network,wildcard_mask\n192.0.2.0,0.0.0.255\n198.51.100.1,0.0.0.0\n",
+        r#"{"network": "192.0.2.0", "wildcard": "0.0.0.255"}"#,
+    ] {
+        Rig::default()
+            .import("", input)
+            .fails_with("may hold each range's end or mask");
+    }
+}
+
+#[test]
+fn dropped_host_bits_are_noted_with_the_widest_network() {
+    for (options, input) in [
+        ("", "192.0.2.77/24\n192.0.2.1/2\n1.0.0.0/8\n"),
+        ("", "deny 192.0.2.77/24;\ndeny 192.0.2.1/2;\n"),
+        ("", r#"["192.0.2.77/24", "192.0.2.1/2"]"#),
+        ("--columns start,mask", "192.0.2.77,24\n192.0.2.1,2\n"),
+    ] {
+        Rig::default()
+            .import(options, input)
+            .says("2 rows whose address is not the first")
+            .says("the widest is 192.0.2.1/2, which is 192.0.0.0-255.255.255.255");
+    }
+}

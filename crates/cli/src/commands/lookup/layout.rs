@@ -102,7 +102,9 @@ fn place(
     let (column, header) = match column {
         AddressColumn::Number(number) => (number - 1, None),
         AddressColumn::Name(name) => {
-            let (cells, wanted) = (cells(dialect, &head[line]), field_name(name));
+            // IIS and other writers of the W3C log format put a word before the names.
+            let names = head[line].strip_prefix(b"#Fields:").unwrap_or(&head[line]);
+            let (cells, wanted) = (cells(dialect, names), field_name(name));
             let is_named = |cell: &&[u8]| field_name(&String::from_utf8_lossy(cell)) == wanted;
             (cells.iter().position(is_named)?, Some((line, cells.len())))
         }

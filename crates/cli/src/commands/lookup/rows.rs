@@ -10,7 +10,7 @@ use bloomrange_import::{Lines, ProgressBars, Source, each_source};
 use super::layout::{Layout, read_head};
 use super::tables::BATCH_LINES;
 use crate::args::AddressColumn;
-use crate::formats::cells::{Dialect, unquoted};
+use crate::formats::cells::{Dialect, is_well_quoted, unquoted};
 use crate::stream::{BATCH_BYTES, Batch, Feed};
 
 /// Past this, an open quote is a mistake and not a cell of many lines.
@@ -209,9 +209,28 @@ impl Cutter {
             }
             return Ok(());
         }
+        // A stray quote is "closed" by the one that opens a cell of a later row.
+        let mut cells = self.cells.iter().map(|cell| &row[cell.clone()]);
+        ensure!(
+            !is_open || cells.all(|cell| !cell.contains(&b'\n') || is_well_quoted(cell)),
+            "a quote is never closed in the row {}",
+            quoted(row)
+        );
         self.open_lines = 0;
         self.rows.text.extend_from_slice(row);
         if let Some((_, width)) = header.filter(|_| dialect != Dialect::Log) {
+            if let Some(extra @ [_, ..]) = self.cells.get(width..) {
+                ensure!(
+                    extra
+                        .iter()
+                        .all(|cell| unquoted(&row[cell.clone()]).is_empty()),
+                    "the row {} has more cells than the header's {width}, so its fields would \
+                     come under other names",
+                    quoted(row)
+                );
+                let excess = row.len() - self.cells[width - 1].end;
+                self.rows.text.truncate(self.rows.text.len() - excess);
+            }
             let lacking = width.saturating_sub(self.cells.len());
             self.rows
                 .text

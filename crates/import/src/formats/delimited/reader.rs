@@ -1,6 +1,7 @@
 //! Reads the rows of a file whose structure is known.
 
 use anyhow::{Context, Result};
+use bloomrange_iptable::RANGE_FIELD;
 
 use super::completeness::Completeness;
 use super::header::resembles_data;
@@ -13,6 +14,7 @@ use crate::columns::{Bounds, Columns, numbered};
 use crate::options::Options;
 use crate::rows::{FieldId, Rows};
 use crate::show::{counted, quoted};
+use crate::text::formula::unguarded;
 use crate::text::notation::{is_small_number, is_whole_range, is_written_out};
 use crate::text::{Cells, Lines, Row, SPACES};
 
@@ -58,6 +60,8 @@ struct Reader {
     /// Fields by position, for the cells that the structure has no name for.
     numbered: Vec<FieldId>,
     completeness: Completeness,
+    /// The header starts as that of `bloomrange export`, which guards formulas.
+    is_export: bool,
 }
 
 impl Reader {
@@ -69,6 +73,8 @@ impl Reader {
         fields.retain(|&(_, field)| rows.records.keeps(field));
         let layout = structure.layout();
         Self {
+            is_export: matches!(&structure.naming, Naming::Header { names, .. }
+                if names.first().is_some_and(|name| name == RANGE_FIELD)),
             structure,
             layout,
             separator: sample.separator,
@@ -162,9 +168,13 @@ impl Reader {
         }
         let fields = if named { &self.fields[..] } else { &[] };
         let is_single = fields.len() == 1 && extra.is_empty();
+        let value = |column| match self.is_export {
+            true => unguarded(row.cell(column)),
+            false => row.cell(column),
+        };
         let mut values = fields
             .iter()
-            .map(|&(column, field)| (field, row.cell(column - shift)))
+            .map(|&(column, field)| (field, value(column - shift)))
             .chain(extra.map(|column| (self.numbered[column + shift], row.cell(column))))
             .filter(|(_, value)| !layout.is_some_and(|layout| layout.is_unknown(value)));
         let record = match is_single.then(|| values.next()).flatten() {
@@ -173,7 +183,9 @@ impl Reader {
         };
         let record = record.map_err(|error| error.to_string())?;
         let expires_at = rows.read_expiry(self.structure.columns.expiry_in(row))?;
-        if !matches!(self.structure.naming, Naming::Given) {
+        if matches!(self.structure.naming, Naming::Given) {
+            rows.observe_host_bits(bounds, row, span);
+        } else {
             rows.observe_host(bounds, row, span, record);
         }
         rows.push(span, record, expires_at, line);

@@ -1,6 +1,6 @@
 //! Reads a file line by line if each line is a row, and otherwise as whole documents.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::document;
 use super::inherited::Inherited;
@@ -10,6 +10,9 @@ use super::reader::Reader;
 use crate::rows::Rows;
 use crate::show::quoted;
 use crate::text::{Lines, is_comment};
+
+/// An error reply is no longer than this.
+const MAX_REPLY_LINES: usize = 200;
 
 /// Whether a file with this first line is JSON.
 pub fn opens(line: &[u8]) -> bool {
@@ -26,12 +29,45 @@ pub fn opens(line: &[u8]) -> bool {
 
 pub fn read(mut lines: Lines, rows: &mut Rows) -> Result<()> {
     let (mut reader, name) = (Reader::default(), lines.name.clone());
+    refuse_error_reply(&mut lines).context(name.clone())?;
     if has_a_row_a_line(&mut lines) {
         read_lines(lines, &mut reader, rows)?;
     } else {
         read_documents(&lines.into_text()?, &mut reader, rows).context(name.clone())?;
     }
     reader.finish(rows).context(name)
+}
+
+/// An API's error often names the caller's own address, which must not become a ban.
+fn refuse_error_reply(lines: &mut Lines) -> Result<()> {
+    let head = lines
+        .head()
+        .take(MAX_REPLY_LINES)
+        .map(|line| line.text.trim_ascii());
+    let text = head.collect::<Vec<_>>().join(&b' ');
+    let Some(Object(members)) = str::from_utf8(&text)
+        .ok()
+        .and_then(|it| Object::parse(it).ok())
+    else {
+        return Ok(());
+    };
+    for (key, value) in members {
+        let value = value.get().replace([' ', '"'], "").to_lowercase();
+        let is_failure = match key.to_lowercase().replace(['_', '-'], "").as_str() {
+            "error" | "errors" | "errorcode" | "errormessage" => {
+                !["", "null", "false", "0", "[]", "{}"].contains(&value.as_str())
+            }
+            "success" | "ok" => value == "false",
+            "status" => ["error", "fail", "failed", "failure"].contains(&value.as_str()),
+            _ => false,
+        };
+        ensure!(
+            !is_failure,
+            "the JSON is an error reply, not IP data; it reads {}",
+            quoted(text.trim_ascii())
+        );
+    }
+    Ok(())
 }
 
 fn has_a_row_a_line(lines: &mut Lines) -> bool {

@@ -149,9 +149,10 @@ impl Reader {
 fn take_string(json: &str, inherited: &Inherited, line: u64, rows: &mut Rows) -> Result<()> {
     rows.mark_as_list();
     rows.layout("a JSON list of ranges");
-    let span = Bounds::Range(0)
-        .read(&text(json)?.trim().as_bytes())
-        .map_err(anyhow::Error::msg)?;
+    let text = text(json)?;
+    let cell = text.trim().as_bytes();
+    let span = Bounds::Range(0).read(&cell).map_err(anyhow::Error::msg)?;
+    rows.observe_host_bits(Bounds::Range(0), &cell, span);
     let name = Some(inherited.list.as_bytes()).filter(|name| !name.is_empty());
     let own = name.map(|name| (rows.records.field(LIST), name));
     let record = inherited.record(own.into_iter(), &mut rows.records)?;
