@@ -175,3 +175,15 @@ fn short_ranges_do_not_pile_up_behind_a_backlog() {
     replica.await_sync_with(&primary);
     assert_eq!(replica.client().digest(), client.digest());
 }
+
+#[test]
+fn an_expiry_after_the_fields_is_refused_and_not_stored_as_a_field() {
+    let server = Server::start();
+    let client = &mut server.client();
+    for late in ["EX 60", "px 60000", "PXAT 4102444800000 note x"] {
+        let error = client.error(&format!("IPRANGE.SET t 1 FIELDS reason scan {late}"));
+        assert!(error.contains("must come before FIELDS"), "{error}");
+    }
+    assert_eq!(client.int("EXISTS t"), 0);
+    assert_eq!(client.int("IPRANGE.SET t 1 FIELDS ex partner"), 1);
+}

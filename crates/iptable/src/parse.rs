@@ -159,9 +159,15 @@ fn logged(text: &[u8]) -> Result<IpAddr, ParseError> {
 fn zoned(text: &[u8]) -> Result<Ipv6Addr, ParseError> {
     match split_once(text, b'%') {
         None => groups(text, Spelling::Lookup),
-        Some((_, [])) => Err(NotAnAddress),
-        Some((host, _zone)) => groups(host, Spelling::Lookup),
+        Some((host, zone)) if is_interface(zone) => groups(host, Spelling::Lookup),
+        Some(_) => Err(NotAnAddress),
     }
+}
+
+/// A zone is one name or number. Anything more, such as a second address, must not pass unread.
+fn is_interface(zone: &[u8]) -> bool {
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"-._~@:".contains(byte);
+    !zone.is_empty() && zone.iter().all(is_in_name)
 }
 
 fn number(digits: &[u8], spelling: Spelling) -> Result<IpAddr, ParseError> {

@@ -72,7 +72,17 @@ impl<'a, T: Word> Set<'a, T> {
         if set.keeps_expiry && (set.expires_at.is_some() || set.only_if_later) {
             return Err("ERR KEEPTTL cannot be given with GT or with an expiry".into());
         }
+        if set.expires_at.is_none() && set.has_misplaced_expiry() && limit.binds() {
+            return Err("ERR an expiry must come before FIELDS, or it is taken for a field".into());
+        }
         Ok(set)
+    }
+
+    /// The server's own `SET` takes `EX 60` last, where here it would make a ban permanent.
+    fn has_misplaced_expiry(&self) -> bool {
+        let (pairs, _) = self.fields_clause.get(1..).unwrap_or_default().as_chunks();
+        let is_keyword = |name: &T| EXPIRY_FORMS.iter().any(|form| name.is(form.0));
+        (pairs.iter()).any(|[name, value]| is_keyword(name) && value.integer().is_some())
     }
 
     #[inline(always)]

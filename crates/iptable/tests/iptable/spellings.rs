@@ -186,3 +186,12 @@ fn a_short_prefix_on_a_mapped_address_is_refused_unless_it_is_replayed() {
         "192.0.2.0/24".parse::<Range>()
     );
 }
+
+#[test]
+fn a_zone_does_not_swallow_what_follows_it() {
+    let parses = |text: &str| Address::parse(text.as_bytes(), Spelling::Lookup).is_ok();
+    assert!(parses("fe80::1%eth0.100") && parses("[fe80::1%25en0]:80"));
+    assert!(
+        !parses("fe80::1%eth0, 2.2.2.2") && !parses("fe80::1%eth0 x") && !parses("fe80::1%a/64")
+    );
+}
