@@ -2,7 +2,6 @@
 
 use std::ffi::{c_int, c_void};
 use std::ptr::null_mut;
-use std::sync::atomic::Ordering::Relaxed;
 
 use bloomrange_base::{Defragmenter, Error, Limit, Result, Value, quoted};
 use redis_module::raw::{self, RedisModuleIO, RedisModuleString};
@@ -11,6 +10,7 @@ use crate::admission::Admission;
 use crate::call::Call;
 use crate::defrag::Defrag;
 use crate::log::{contain, warn};
+use crate::ownership::{hand_over, take_back};
 use crate::persist::Stream;
 use crate::string::Arg;
 use crate::{agenda, background, copy_replay, registry};
@@ -32,19 +32,6 @@ pub fn methods<T: Value, const INDEX: usize>() -> raw::RedisModuleTypeMethods {
         // SAFETY: the rest are optional callbacks, which zero leaves unset.
         ..unsafe { std::mem::zeroed() }
     }
-}
-
-/// Boxes the value of a key for the server, which gives it back to `free`. `database` may be a
-/// guess, since upkeep tries the others.
-pub fn hand_over<T: Value>(value: T, database: c_int, name: &Arg) -> *mut c_void {
-    let (registered, next_expiry) = (registry::of::<T>(value.stored_type()), value.next_expiry());
-    registered.keys.fetch_add(1, Relaxed);
-    registered.resized(0, value.memory());
-    let value = Box::into_raw(Box::new(value)).cast();
-    if let Some(due) = next_expiry {
-        agenda::schedule(value, due, database, name);
-    }
-    value
 }
 
 /// # Safety
@@ -160,14 +147,7 @@ unsafe extern "C" fn free_effort<T: Value>(
 
 unsafe extern "C" fn free<T: Value>(address: *mut c_void) {
     // SAFETY: the server gives each value back once.
-    let value = unsafe { Box::from_raw(address.cast::<T>()) };
-    let (registered, bytes) = (registry::of::<T>(value.stored_type()), value.memory());
-    registered.keys.fetch_sub(1, Relaxed);
-    registered.resized(bytes, 0);
-    if value.next_expiry().is_some() {
-        agenda::cancel(address);
-    }
-    background::discard(value, bytes);
+    unsafe { take_back::<T>(address) }
 }
 
 unsafe extern "C" fn defrag<T: Value>(

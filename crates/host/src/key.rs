@@ -10,7 +10,7 @@ use bloomrange_base::{Error, Result, Value, quoted};
 use redis_module::raw::{self, RedisModuleKey};
 
 use crate::call::Call;
-use crate::callbacks::hand_over;
+use crate::ownership::hand_over;
 use crate::registry::{self, Footprint, Registered};
 use crate::string::Arg;
 use crate::{agenda, log};

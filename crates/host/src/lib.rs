@@ -32,6 +32,7 @@ mod key;
 mod load;
 mod log;
 mod machine;
+mod ownership;
 mod param;
 mod persist;
 mod registry;
