@@ -39,6 +39,9 @@ impl Cluster {
         }
         for (replica, primary) in self.replicas.iter().zip(&self.primaries) {
             replica.await_sync_with(primary);
+            // A link is up for as long as a second before the first write crosses it.
+            primary.client().run("FLUSHALL");
+            replica.await_sync_with(primary);
         }
         self
     }
