@@ -85,6 +85,8 @@ fn a_sentinel_failover_and_a_restart_of_every_node_keep_the_data() {
     let mut nodes: Vec<_> = replicas.into_iter().chain([primary]).collect();
     sentinel.await_replicas(2);
     drop(sentinel);
+    // The primary goes first, so that no replica is left linked to its earlier self.
+    nodes.sort_by_key(|node| node.port() != heir);
     for node in &mut nodes {
         wait_until("the node has its new place", || {
             node.port() == heir || node.client().info("master_port") == heir.to_string()
