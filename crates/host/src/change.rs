@@ -33,18 +33,23 @@ impl Change {
     }
 
     /// This change, and then that one.
-    #[inline]
-    pub fn and(mut self, later: Self) -> Self {
-        if self.0.is_empty() {
-            return later;
+    #[inline(always)]
+    pub fn and(self, later: Self) -> Self {
+        match self.0.is_empty() {
+            true => later,
+            false => self.joined(later),
         }
+    }
+
+    #[cold]
+    fn joined(mut self, later: Self) -> Self {
         self.0.extend(later.0);
         self.0.dedup();
         self
     }
 
     /// Other modules' handlers run inside it, so the key must be closed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn announce(self, call: &Call, name: &Arg, is_removed: bool) {
         if self.0.is_empty() {
             return;
@@ -81,7 +86,7 @@ pub struct Write<'a> {
 
 impl Write<'_> {
     /// Queues the replay, and gives the change to return. So none is announced without a replay.
-    #[inline]
+    #[inline(always)]
     pub fn change(&self, event: &'static CStr, replay: Replay<'_>) -> Change {
         self.replicate(replay);
         Change(smallvec![event])

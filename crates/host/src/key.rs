@@ -126,7 +126,7 @@ impl<'a> KeyMut<'a> {
     }
 
     /// `None` for a missing key, and `WrongType` for a key of any other type.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut<T: Value>(&mut self) -> Result<Option<&mut T>> {
         self.end_loan();
         let Some((pointer, registered)) = self.key.find::<T>()? else {
@@ -182,7 +182,7 @@ impl<'a> KeyMut<'a> {
     }
 
     /// Brings the totals in `INFO` and the agenda up to date with the value that was lent.
-    #[inline]
+    #[inline(always)]
     fn end_loan(&mut self) {
         let Some((registered, before)) = self.loan.take() else {
             return;
@@ -213,7 +213,7 @@ impl<'a> Deref for KeyMut<'a> {
 impl Drop for KeyMut<'_> {
     /// A value that a panic left half changed would give wrong answers, and be saved over the good
     /// copy. Stopping here loses nothing: the command has reached no replica and no file.
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if self.is_touched && std::thread::panicking() {
             let name = quoted(self.name.bytes());
