@@ -86,12 +86,7 @@ fn the_aof_replays_to_the_same_table_before_and_after_a_rewrite() {
         server
             .client()
             .load_chunks("IPRANGE", "big", &numbered(60_000, None));
-        let digest = server.client().digest();
-        server.restart();
-        assert_eq!(server.client().digest(), digest);
-        server.client().rewrite_aof();
-        server.restart();
-        assert_eq!(server.client().digest(), digest);
+        server.assert_aof_replays();
     }
 }
 

@@ -267,6 +267,17 @@ impl Server {
             .unwrap_or_else(|log| panic!("the server did not restart:\n{log}"));
     }
 
+    /// Restarts from the AOF as it is, and then from a rewritten one. Both must give the same data.
+    #[track_caller]
+    pub fn assert_aof_replays(&mut self) {
+        let digest = self.client().digest();
+        self.restart();
+        assert_eq!(self.client().digest(), digest);
+        self.client().rewrite_aof();
+        self.restart();
+        assert_eq!(self.client().digest(), digest);
+    }
+
     /// Changes the server's redis.conf, for its next start.
     pub fn edit_config(&self, edit: impl FnOnce(String) -> String) {
         let path = self.dir().join("server.conf");

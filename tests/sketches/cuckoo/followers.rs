@@ -32,12 +32,7 @@ fn the_aof_replays_to_the_same_bytes_before_and_after_a_rewrite() {
         let mut server = config.line("aof-use-rdb-preamble no").start();
         churn(&mut server.client());
         server.client().run("CF.RESERVE empty 100");
-        let digest = server.client().digest();
-        server.restart();
-        assert_eq!(server.client().digest(), digest);
-        server.client().rewrite_aof();
-        server.restart();
-        assert_eq!(server.client().digest(), digest);
+        server.assert_aof_replays();
     }
 }
 
